@@ -1,5 +1,34 @@
-//! The numerical ground that every nnbox learner stands on.
+//! The numerical ground that every nnbox learner stands on: vector kernels chosen at run time,
+//! sums that do not depend on the number of threads, one scaler and one training loop.
+//!
+//! ```
+//! use nn_core::nalgebra::dmatrix;
+//! use nn_core::{Moments, Scaler};
+//!
+//! let rows = dmatrix![10.0, 0.1; 30.0, 0.3];
+//! let scaler = Scaler::standard(&Moments::of_columns(&rows));
+//! assert_eq!(scaler.scale(0, 30.0), 1.0);
+//! ```
 
 pub use nalgebra;
 
+pub mod check;
+pub mod kernels;
+pub mod linalg;
+pub mod parallel;
 pub mod random;
+pub mod training;
+
+mod lines;
+mod order;
+mod real;
+mod scaler;
+mod simd;
+
+pub use check::InputError;
+pub use lines::{LINE_ALIGNMENT, Lines, LinesMut, LinesRef};
+pub use order::{RowOrder, RowSequence};
+pub use real::{Precision, Real};
+pub use scaler::{Moments, Scaler};
+pub use simd::{instruction_set, vectorized};
+pub use training::{Fitted, Observer, Progress, Stop, Update};

@@ -1,0 +1,128 @@
+//! Parallel work on rows whose result does not depend on the number of threads.
+//!
+//! Floating-point addition depends on its order. So rows are cut into shares by the shape of the
+//! job alone, and the shares' sums are added along one fixed tree.
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use crate::LINE_ALIGNMENT;
+
+/// Multiply-adds in the smallest share: about 50 µs, several times the cost of waking a thread.
+const SHARE_WORK: usize = 3_000_000;
+const MAX_SHARES: usize = 64;
+
+/// A division of rows into equal shares, each a task for one thread.
+#[derive(Debug, Clone, Copy)]
+pub struct Shares {
+    rows: usize,
+    count: usize,
+}
+
+impl Shares {
+    /// Divides `rows` that cost about `work_per_row` multiply-adds each.
+    ///
+    /// A share has at least `min_rows`, which should repay the cost of starting and merging its
+    /// sum. A small job gets one share, and then never touches the thread pool.
+    pub fn new(rows: usize, work_per_row: usize, min_rows: usize) -> Self {
+        let by_work = rows.saturating_mul(work_per_row) / SHARE_WORK;
+        let most = by_work.min(rows / min_rows.max(LINE_ALIGNMENT)).clamp(1, MAX_SHARES);
+        // A power of two spreads evenly over the usual numbers of cores.
+        Self { rows, count: 1 << most.ilog2() }
+    }
+
+    /// The number of shares.
+    pub fn count(self) -> usize {
+        self.count
+    }
+
+    /// The rows of one share.
+    pub fn rows(self, share: usize) -> Range<usize> {
+        let vectors = self.rows.div_ceil(LINE_ALIGNMENT);
+        let edge = |share: usize| (vectors * share / self.count * LINE_ALIGNMENT).min(self.rows);
+        edge(share)..edge(share + 1)
+    }
+
+    /// Computes `part` on the rows of every share, and merges the results, earlier rows first.
+    pub fn reduce<R: Send>(
+        self,
+        part: impl Fn(Range<usize>) -> R + Sync,
+        merge: impl Fn(R, R) -> R + Sync,
+    ) -> R {
+        reduce_tree(0..self.count, &|share| part(self.rows(share)), &merge)
+    }
+}
+
+fn reduce_tree<R: Send>(
+    leaves: Range<usize>,
+    leaf: &(dyn Fn(usize) -> R + Sync),
+    merge: &(dyn Fn(R, R) -> R + Sync),
+) -> R {
+    if leaves.len() == 1 {
+        return leaf(leaves.start);
+    }
+    let middle = leaves.start + leaves.len() / 2;
+    let (early, late) = rayon::join(
+        || reduce_tree(leaves.start..middle, leaf, merge),
+        || reduce_tree(middle..leaves.end, leaf, merge),
+    );
+    merge(early, late)
+}
+
+/// Cuts `rows` into consecutive blocks of nearly one size, with at most `most` rows in each.
+pub fn blocks(rows: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> {
+    let count = rows.len().div_ceil(most).max(1);
+    let size = rows.len().div_ceil(count).next_multiple_of(LINE_ALIGNMENT).clamp(1, most);
+    rows.clone().step_by(size).map(move |start| start..(start + size).min(rows.end))
+}
+
+/// Scratch values that tasks borrow and give back, so that later passes allocate nothing.
+#[derive(Debug, Default)]
+pub struct Pool<T> {
+    idle: Mutex<Vec<T>>,
+}
+
+impl<T: Default> Pool<T> {
+    /// Lends `work` a value that an earlier task may have used.
+    pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut value = idle().pop().unwrap_or_default();
+        let result = work(&mut value);
+        idle().push(value);
+        result
+    }
+}
+
+/// Adds `other` to `sums`, element by element.
+pub fn add_into(sums: &mut [f64], other: &[f64]) {
+    crate::vectorized(
+        #[inline(always)]
+        || sums.iter_mut().zip(other).for_each(|(sum, term)| *sum += term),
+    );
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shares_and_blocks_cover_every_row_once_in_order() {
+        for rows in [0, 1, 17, 1_000, 100_003] {
+            let listed = Shares::new(rows, 50_000, 100).reduce(
+                |share| blocks(share, 96).inspect(|b| assert!(b.len() <= 96)).flatten().collect(),
+                |early: Vec<usize>, late| [early, late].concat(),
+            );
+            assert_eq!(listed, (0..rows).collect::<Vec<_>>());
+        }
+    }
+
+    #[test]
+    fn a_sum_has_the_same_bits_on_any_number_of_threads() {
+        let sum_on = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let part = |rows: Range<usize>| rows.map(|row| (row as f64).sin()).sum::<f64>();
+            pool.install(|| Shares::new(100_000, 10_000, 1).reduce(part, |a, b| a + b)).to_bits()
+        };
+        assert_eq!([sum_on(2), sum_on(7)], [sum_on(1); 2]);
+    }
+}

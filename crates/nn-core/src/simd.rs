@@ -1,0 +1,74 @@
+//! Run-time choice of vector instructions.
+
+use pulp::{Arch, Simd, WithSimd};
+
+/// Runs `work` compiled for the best vector instructions that this processor has.
+///
+/// Only code that is inlined benefits, so mark the closure `#[inline(always)]`, and every
+/// function that its loops call.
+#[inline(always)]
+pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
+    Arch::new().dispatch(work)
+}
+
+/// The name of the instructions that [`vectorized`] and the kernels use here.
+pub fn instruction_set() -> &'static str {
+    struct Name;
+    impl WithSimd for Name {
+        type Output = &'static str;
+        fn with_simd<S: Simd>(self, _: S) -> &'static str {
+            match size_of::<S::f64s>() {
+                64 => "AVX-512",
+                32 => "AVX2",
+                16 => "NEON",
+                _ => "scalar",
+            }
+        }
+    }
+    Arch::new().dispatch(Name)
+}
+
+/// The vector operations of one float type, so that a kernel is written once for both.
+pub(crate) trait Lane: crate::Real + bytemuck::Pod {
+    type Vector<S: Simd>: bytemuck::Pod;
+    fn splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
+    /// `a·b + c`
+    fn fused<S: Simd>(
+        simd: S,
+        a: Self::Vector<S>,
+        b: Self::Vector<S>,
+        c: Self::Vector<S>,
+    ) -> Self::Vector<S>;
+    fn total<S: Simd>(simd: S, vector: Self::Vector<S>) -> Self;
+
+    #[inline(always)]
+    fn lanes<S: Simd>() -> usize {
+        size_of::<Self::Vector<S>>() / size_of::<Self>()
+    }
+}
+
+macro_rules! lane {
+    ($float:ty, $vector:ident, $splat:ident, $fused:ident, $total:ident) => {
+        impl Lane for $float {
+            type Vector<S: Simd> = S::$vector;
+
+            #[inline(always)]
+            fn splat<S: Simd>(simd: S, value: Self) -> S::$vector {
+                simd.$splat(value)
+            }
+
+            #[inline(always)]
+            fn fused<S: Simd>(simd: S, a: S::$vector, b: S::$vector, c: S::$vector) -> S::$vector {
+                simd.$fused(a, b, c)
+            }
+
+            #[inline(always)]
+            fn total<S: Simd>(simd: S, vector: S::$vector) -> Self {
+                simd.$total(vector)
+            }
+        }
+    };
+}
+
+lane!(f32, f32s, splat_f32s, mul_add_e_f32s, reduce_sum_f32s);
+lane!(f64, f64s, splat_f64s, mul_add_e_f64s, reduce_sum_f64s);
