@@ -1,0 +1,102 @@
+//! Activations as text, `NAME[:PARAMETER]`, and the limits of their parameters.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Activation, Curve};
+
+const NAMES: [(&str, Curve); 12] = [
+    ("linear", Curve::Linear),
+    ("step", Curve::Step),
+    ("sign", Curve::Sign),
+    ("dead-zone", Curve::DeadZone),
+    ("saturating", Curve::Saturating),
+    ("saturating-bipolar", Curve::SaturatingBipolar),
+    ("logistic", Curve::Logistic),
+    ("tanh", Curve::Tanh),
+    ("rational", Activation::RATIONAL.curve),
+    ("quadratic", Curve::Quadratic),
+    ("sine", Curve::Sine),
+    ("relu", Curve::Relu),
+];
+
+/// An activation that does not exist.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ActivationError {
+    /// No curve has this name.
+    #[error("no activation is called {0:?}; choose from {names}", names = NAMES.map(|n| n.0).join(", "))]
+    UnknownName(String),
+    /// The parameters do not suit the curve.
+    #[error("{name} takes {wanted}")]
+    Parameters {
+        /// The curve's name.
+        name: &'static str,
+        /// What it takes.
+        wanted: &'static str,
+    },
+}
+
+impl Activation {
+    /// The curve's name, without parameters.
+    pub fn name(self) -> &'static str {
+        let family = std::mem::discriminant(&self.curve);
+        let entry = NAMES.iter().find(|(_, curve)| std::mem::discriminant(curve) == family);
+        entry.expect("every curve has a name").0
+    }
+
+    /// Checks that the parameters are finite and suit the curve.
+    pub fn validate(self) -> Result<(), ActivationError> {
+        let a = self.parameter;
+        let suits = match self.curve {
+            Curve::Rational { gain, offset } => a > 0.0 && gain.is_normal() && offset.is_finite(),
+            Curve::DeadZone => a >= 0.0,
+            _ => self.has_parameter() || a == 1.0,
+        };
+        if suits && a.is_finite() { Ok(()) } else { Err(self.bad_parameters()) }
+    }
+
+    fn bad_parameters(self) -> ActivationError {
+        let wanted = match self.curve {
+            Curve::Rational { .. } => "a above 0, or a:b:c with b other than 0",
+            Curve::DeadZone => "one number that is not negative",
+            _ if self.has_parameter() => "one finite number",
+            _ => "no parameter",
+        };
+        ActivationError::Parameters { name: self.name(), wanted }
+    }
+}
+
+impl FromStr for Activation {
+    type Err = ActivationError;
+
+    fn from_str(text: &str) -> Result<Self, ActivationError> {
+        let mut parts = text.split([':', ',']).map(str::trim);
+        let name = parts.next().unwrap_or_default();
+        let known = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        let plain = Self::new(known.ok_or_else(|| ActivationError::UnknownName(name.into()))?.1);
+        let numbers: Result<Vec<f64>, _> = parts.map(str::parse).collect();
+        let activation = match (numbers.as_deref(), plain.curve) {
+            (Ok(&[]), _) => plain,
+            (Ok(&[parameter]), _) if plain.has_parameter() => plain.with_parameter(parameter),
+            (Ok(&[parameter, gain, offset]), Curve::Rational { .. }) => {
+                Self { curve: Curve::Rational { gain, offset }, parameter }
+            }
+            _ => return Err(plain.bad_parameters()),
+        };
+        activation.validate().map(|()| activation)
+    }
+}
+
+impl fmt::Display for Activation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())?;
+        match self.curve {
+            Curve::Rational { gain, offset } if self.curve != Self::RATIONAL.curve => {
+                write!(f, ":{}:{gain}:{offset}", self.parameter)
+            }
+            _ if self.parameter != 1.0 => write!(f, ":{}", self.parameter),
+            _ => Ok(()),
+        }
+    }
+}
