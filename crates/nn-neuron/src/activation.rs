@@ -166,6 +166,53 @@ impl Activation {
         }
     }
 
+    /// `∂f/∂a` at `s`, which is 0 for the curves that only jump or have no `a`.
+    #[inline(always)]
+    pub fn parameter_slope<T: Real>(self, s: T) -> T {
+        let a = T::of(self.parameter);
+        match self.curve {
+            // These are `g(a·s)`, so the slope in `a` is `s·g′(a·s)`.
+            Curve::Linear
+            | Curve::Saturating
+            | Curve::SaturatingBipolar
+            | Curve::Logistic
+            | Curve::Tanh
+            | Curve::Sine => s * Self::new(self.curve).point(a * s).1,
+            Curve::Rational { gain, .. } => -T::of(gain) * (s / (s.abs() + a)) / (s.abs() + a),
+            Curve::Step | Curve::Sign | Curve::DeadZone | Curve::Quadratic | Curve::Relu => {
+                T::zero()
+            }
+        }
+    }
+
+    /// Writes `∂f/∂a` at each of `sums` to `slopes`.
+    pub fn parameter_slopes<T: Real>(self, sums: &[T], slopes: &mut [T]) {
+        vectorized(
+            #[inline(always)]
+            || {
+                for_each_curve!(self, known => for (&sum, slope) in sums.iter().zip(slopes) {
+                    *slope = known.parameter_slope(sum);
+                })
+            },
+        );
+    }
+
+    /// Whether a gradient trainer can learn `a`.
+    pub fn has_learnable_parameter(self) -> bool {
+        self.has_parameter() && self.is_differentiable()
+    }
+
+    /// The same curve after a trainer has added `step` to `a`.
+    ///
+    /// The rational curve's `a` must stay above 0, so one step at most halves it.
+    pub fn with_parameter_step(self, step: f64) -> Self {
+        let moved = self.parameter + step;
+        self.with_parameter(match self.curve {
+            Curve::Rational { .. } => moved.max(self.parameter / 2.0).max(f64::MIN_POSITIVE),
+            _ => moved,
+        })
+    }
+
     /// Replaces each sum with its output.
     pub fn apply<T: Real>(self, sums: &mut [T]) {
         if self == Self::LINEAR {

@@ -1,9 +1,10 @@
 //! Activations as text, `NAME[:PARAMETER]`, and the limits of their parameters.
 
 use std::fmt;
+use std::num::ParseFloatError;
 use std::str::FromStr;
 
-use crate::{Activation, Curve};
+use crate::{Activation, Curve, Hysteresis, Transfer};
 
 const NAMES: [(&str, Curve); 12] = [
     ("linear", Curve::Linear),
@@ -20,13 +21,24 @@ const NAMES: [(&str, Curve); 12] = [
     ("relu", Curve::Relu),
 ];
 
+const NOT_NEGATIVE: &str = "one number that is not negative";
+
+/// The unipolar and the bipolar [`Hysteresis`].
+const HYSTERESIS_NAMES: [&str; 2] = ["hysteresis", "hysteresis-bipolar"];
+
 /// An activation that does not exist.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ActivationError {
     /// No curve has this name.
-    #[error("no activation is called {0:?}; choose from {names}", names = NAMES.map(|n| n.0).join(", "))]
+    #[error("no activation is called {0:?}; choose from {names}, or for a single neuron {stateful}",
+        names = NAMES.map(|n| n.0).join(", "), stateful = HYSTERESIS_NAMES.join(", "))]
     UnknownName(String),
+    /// A layer was given an activation that remembers.
+    #[error(
+        "hysteresis keeps a state, so only a single neuron can use it; for the clamped line that some textbooks call so, choose saturating"
+    )]
+    Stateful,
     /// The parameters do not suit the curve.
     #[error("{name} takes {wanted}")]
     Parameters {
@@ -59,7 +71,7 @@ impl Activation {
     fn bad_parameters(self) -> ActivationError {
         let wanted = match self.curve {
             Curve::Rational { .. } => "a above 0, or a:b:c with b other than 0",
-            Curve::DeadZone => "one number that is not negative",
+            Curve::DeadZone => NOT_NEGATIVE,
             _ if self.has_parameter() => "one finite number",
             _ => "no parameter",
         };
@@ -67,15 +79,27 @@ impl Activation {
     }
 }
 
+/// Splits `NAME[:NUMBER]...` into the name and its numbers.
+fn split(text: &str) -> (&str, Result<Vec<f64>, ParseFloatError>) {
+    let mut parts = text.split([':', ',']).map(str::trim);
+    (parts.next().unwrap_or_default(), parts.map(str::parse).collect())
+}
+
+/// Whether the hysteresis called `name` is bipolar, if there is one.
+fn hysteresis_polarity(name: &str) -> Option<bool> {
+    HYSTERESIS_NAMES.iter().position(|known| known.eq_ignore_ascii_case(name)).map(|at| at == 1)
+}
+
 impl FromStr for Activation {
     type Err = ActivationError;
 
     fn from_str(text: &str) -> Result<Self, ActivationError> {
-        let mut parts = text.split([':', ',']).map(str::trim);
-        let name = parts.next().unwrap_or_default();
+        let (name, numbers) = split(text);
+        if hysteresis_polarity(name).is_some() {
+            return Err(ActivationError::Stateful);
+        }
         let known = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
         let plain = Self::new(known.ok_or_else(|| ActivationError::UnknownName(name.into()))?.1);
-        let numbers: Result<Vec<f64>, _> = parts.map(str::parse).collect();
         let activation = match (numbers.as_deref(), plain.curve) {
             (Ok(&[]), _) => plain,
             (Ok(&[parameter]), _) if plain.has_parameter() => plain.with_parameter(parameter),
@@ -97,6 +121,50 @@ impl fmt::Display for Activation {
             }
             _ if self.parameter != 1.0 => write!(f, ":{}", self.parameter),
             _ => Ok(()),
+        }
+    }
+}
+
+impl Hysteresis {
+    /// The name, without the parameter.
+    pub fn name(self) -> &'static str {
+        HYSTERESIS_NAMES[usize::from(self.bipolar)]
+    }
+
+    /// Checks that the parameter is finite and not negative.
+    pub fn validate(self) -> Result<(), ActivationError> {
+        if self.parameter.is_finite() && self.parameter >= 0.0 {
+            Ok(())
+        } else {
+            Err(ActivationError::Parameters { name: self.name(), wanted: NOT_NEGATIVE })
+        }
+    }
+}
+
+impl FromStr for Transfer {
+    type Err = ActivationError;
+
+    fn from_str(text: &str) -> Result<Self, ActivationError> {
+        let (name, numbers) = split(text);
+        let Some(bipolar) = hysteresis_polarity(name) else {
+            return text.parse().map(Self::Stateless);
+        };
+        let parameter = match numbers.as_deref() {
+            Ok(&[]) => 1.0,
+            Ok(&[parameter]) => parameter,
+            _ => f64::NAN,
+        };
+        let hysteresis = Hysteresis { parameter, bipolar };
+        hysteresis.validate().map(|()| hysteresis.into())
+    }
+}
+
+impl fmt::Display for Transfer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Stateless(activation) => activation.fmt(f),
+            Self::Hysteresis(relay) if relay.parameter == 1.0 => f.write_str(relay.name()),
+            Self::Hysteresis(relay) => write!(f, "{}:{}", relay.name(), relay.parameter),
         }
     }
 }
