@@ -1,0 +1,84 @@
+//! The action of least expected loss, with ties broken so that it is admissible.
+
+use nn_core::kernels::dot;
+
+use crate::problem::{column, least_by};
+use crate::{DecisionError, Problem};
+
+/// Expected losses that differ by this fraction of their terms are equal but for rounding.
+const TIE_TOLERANCE: f64 = 1e-14;
+
+/// The best action for one case.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Choice {
+    /// The column of the losses.
+    pub action: usize,
+    /// Its mean loss under the given probabilities.
+    pub expected_loss: f64,
+}
+
+impl Problem {
+    /// The action of least expected loss, given a probability for each state such as a classifier
+    /// returns. Those take the place of the experiment.
+    pub fn choose(&self, probabilities: &[f64]) -> Result<Choice, DecisionError> {
+        let belief = self.checked_prior(probabilities)?;
+        let costs: Vec<_> = (0..self.actions()).map(|d| dot(&belief, self.losses_of(d))).collect();
+        let action = self.cheapest(&costs, &belief, &vec![1.0; self.states()]);
+        Ok(Choice { action, expected_loss: costs[action] })
+    }
+
+    /// The Bayes action after each outcome.
+    pub(crate) fn bayes_actions(&self, prior: &[f64]) -> Vec<usize> {
+        let costs = self.costs(prior);
+        let action_after = |outcome| {
+            let chances = self.chances_of(outcome);
+            // After an outcome that cannot occur any action would do; the prior's is the natural one.
+            if chances.iter().all(|&chance| chance == 0.0) {
+                return None;
+            }
+            Some(self.cheapest(column(&costs, outcome), prior, chances))
+        };
+        let mut blind = None;
+        let mut blind_action =
+            || *blind.get_or_insert_with(|| self.without_experiment().bayes_actions(prior)[0]);
+        (0..self.outcomes()).map(|x| action_after(x).unwrap_or_else(&mut blind_action)).collect()
+    }
+
+    /// The action of least cost, where `costs[d] = Σₛ prior(s)·chances(s)·U(d, s)`.
+    ///
+    /// Ties go to the action that is best when all states are equally likely. The strategy is then
+    /// Bayes for a prior with no zero, so none can dominate it.
+    fn cheapest(&self, costs: &[f64], prior: &[f64], chances: &[f64]) -> usize {
+        let best = least_by(0..costs.len(), |action| costs[action]);
+        let terms = self.losses_of(best).iter().zip(prior).zip(chances);
+        let size: f64 = terms.map(|((loss, weight), chance)| loss.abs() * weight * chance).sum();
+        let tied = (0..costs.len()).filter(|&d| costs[d] <= costs[best] + TIE_TOLERANCE * size);
+        self.best_on_average(tied, chances).unwrap_or(best)
+    }
+
+    /// `action`, or else the best of those that dominate it in the states that `chances` allows.
+    pub(crate) fn undominated(&self, action: usize, chances: &[f64]) -> usize {
+        let as_good = (0..self.actions()).filter(|&other| self.is_as_good(other, action, chances));
+        self.best_on_average(std::iter::once(action).chain(as_good), chances).unwrap_or(action)
+    }
+
+    /// Whether `action` loses no more than `rival` in every state that `chances` allows.
+    pub(crate) fn is_as_good(&self, action: usize, rival: usize, chances: &[f64]) -> bool {
+        let mut states = self.losses_of(action).iter().zip(self.losses_of(rival)).zip(chances);
+        states.all(|((loss, rival_loss), &chance)| (loss <= rival_loss) | (chance == 0.0))
+    }
+
+    /// The first of `actions` with the least `Σₛ chances(s)·U(d, s)`.
+    pub(crate) fn best_on_average(
+        &self,
+        actions: impl Iterator<Item = usize>,
+        chances: &[f64],
+    ) -> Option<usize> {
+        // A sum of differences sees an advantage that two rounded sums would hide.
+        actions.reduce(|best, next| {
+            let states = self.losses_of(next).iter().zip(self.losses_of(best)).zip(chances);
+            let excess: f64 = states.map(|((next, best), chance)| (next - best) * chance).sum();
+            if excess < 0.0 { next } else { best }
+        })
+    }
+}
