@@ -1,0 +1,329 @@
+//! The one way in for every table.
+//!
+//! Bytes become text (`text`, `gzip`, `workbook`). Its first rows (`sample`) settle the separator
+//! (`dialect`), the header (`layout`, `header`) and the spelling of numbers (`format`). The rest
+//! is cut into runs of whole rows, which are parsed side by side (`piece`) and joined (`gather`).
+
+mod dialect;
+mod fields;
+mod format;
+mod gather;
+#[cfg(feature = "gzip")]
+mod gzip;
+mod header;
+mod layout;
+mod options;
+mod piece;
+mod sample;
+mod settle;
+mod start;
+mod text;
+mod units;
+#[cfg(feature = "workbooks")]
+mod workbook;
+
+pub use options::{ReadAs, ReadOptions, Source};
+use rayon::prelude::*;
+
+use self::format::{Format, Missing};
+use self::gather::Gathered;
+use self::header::Heading;
+use self::piece::{Fault, Plan, Slot};
+use self::text::Text;
+use crate::limits::{MAX_ROW_BYTES, MAX_ROWS};
+use crate::names::Index;
+use crate::{Column, Error, Place, Result, Table, Tag, Values};
+
+/// The text that one thread parses at a time. A file this small never starts a second thread.
+const PIECE_BYTES: usize = 1 << 17;
+/// The text of one block, unless the table is very wide.
+const BLOCK_BYTES: usize = 1 << 21;
+
+/// Reads the whole of a table, and infers what each column holds.
+///
+/// # Errors
+/// As [`Reader::open`] and [`Reader::read_all`].
+pub fn read_table(source: Source, options: &ReadOptions) -> Result<Table> {
+    Reader::open(source, options)?.read_all()
+}
+
+/// An open table whose columns are known, and whose rows are still to be read.
+pub struct Reader {
+    text: Text,
+    separator: u8,
+    required_cells: usize,
+    missing: Missing,
+    headings: Vec<Heading>,
+    formats: Vec<Format>,
+    wanted: Vec<(usize, ReadAs)>,
+    remarks: Vec<String>,
+}
+
+/// Where the cells of a wanted column are gathered.
+#[derive(Clone, Copy)]
+enum Store {
+    Numbers(usize),
+    Text(usize),
+}
+
+impl Reader {
+    /// What messages call the table.
+    pub fn name(&self) -> &str {
+        &self.text.file
+    }
+
+    /// The names of the file's columns. No two are the same.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.headings.iter().map(|heading| heading.name.as_str())
+    }
+
+    /// The unit of a column, from a row of units or from its cells.
+    pub fn unit(&self, column: usize) -> Option<&str> {
+        let format = &self.formats[column];
+        let in_cells =
+            format.unit.as_deref().filter(|_| format.is_numeric && !format.is_hundredths);
+        self.headings[column].unit.as_deref().or(in_cells)
+    }
+
+    /// What the reader has passed over or changed so far, in words for the user.
+    pub fn remarks(&self) -> &[String] {
+        &self.remarks
+    }
+
+    pub(crate) fn index(&self) -> Index<'_> {
+        Index::new(self.names())
+    }
+
+    /// As [`Table::find`], among the file's columns.
+    ///
+    /// # Errors
+    /// If `name` means no column, or several.
+    pub fn find(&self, name: &str) -> Result<usize> {
+        self.index().find(self.name(), name)
+    }
+
+    /// As [`Table::select`], among the file's columns.
+    ///
+    /// # Errors
+    /// If an item of the list matches nothing.
+    pub fn select(&self, list: &str) -> Result<Vec<usize>> {
+        if list.is_empty() { Ok(Vec::new()) } else { self.index().select(self.name(), list) }
+    }
+
+    /// Reads only these columns from now on, in this order. Nothing in the others is an error.
+    ///
+    /// A column may be wanted twice, say as numbers and raw. Its name then means the first.
+    ///
+    /// # Panics
+    /// If the file has no such column.
+    pub fn want(&mut self, columns: impl IntoIterator<Item = (usize, ReadAs)>) {
+        self.wanted = columns.into_iter().collect();
+        assert!(
+            self.wanted.iter().all(|&(column, _)| column < self.headings.len()),
+            "no such column"
+        );
+    }
+
+    /// The next few megabytes of rows, or `None` at the end. Each block codes its labels anew.
+    ///
+    /// # Errors
+    /// At the first row that does not fit the table, or cell that does not fit its column.
+    pub fn next_block(&mut self) -> Result<Option<Table>> {
+        let (gathered, stores) = self.gather(false)?;
+        Ok((gathered.lines.rows() > 0).then(|| self.table(gathered, &stores)))
+    }
+
+    /// All the rows that are left, without a last row that totals the others.
+    ///
+    /// # Errors
+    /// As [`Self::next_block`], and if there are no rows, or too many for the memory.
+    pub fn read_all(&mut self) -> Result<Table> {
+        let (gathered, stores) = self.gather(true)?;
+        if gathered.lines.rows() == 0 {
+            return Err(Error::NoRows { file: self.name().to_owned() });
+        }
+        let total_line = gathered.total_line;
+        let mut table = self.table(gathered, &stores);
+        if let Some(line) = total_line.filter(|_| settle::ends_with_sums(&table)) {
+            table.drop_last_row();
+            self.remarks.push(format!("line {line} totals the other rows, and is left out"));
+        }
+        for (at, &(column, read_as)) in self.wanted.iter().enumerate() {
+            let (format, missing) = (&self.formats[column], &self.missing);
+            if let Values::Labels(labels) = &table.columns[at].values
+                && read_as == ReadAs::Inferred
+                && self.headings[column].tag != Tag::Categorical
+                && settle::holds_numbers(labels, format, missing)
+            {
+                let numbers = labels.translated(f64::NAN, |cell| format.read(cell, missing));
+                let numbers =
+                    numbers.map_err(|(row, cell)| format.refusal(table.place(row, at), cell))?;
+                table.columns[at].values = Values::Numbers(numbers);
+            }
+        }
+        Ok(table)
+    }
+
+    /// Parses one block that has rows, or all blocks.
+    fn gather(&mut self, takes_all: bool) -> Result<(Gathered, Vec<Store>)> {
+        let (slots, is_raw, stores) = self.slots();
+        let plan = Plan {
+            numbers: slots.iter().filter(|slot| slot.number.is_some()).count(),
+            slots,
+            is_raw,
+            formats: &self.formats,
+            missing: &self.missing,
+            separator: self.separator,
+            required_cells: self.required_cells,
+            allows_margin_notes: self.text.is_sheet,
+        };
+        let text = &mut self.text;
+        let mut gathered = Gathered::new(plan.numbers, plan.is_raw.len());
+        let block_bytes = (256 * plan.slots.len()).clamp(BLOCK_BYTES, 8 * BLOCK_BYTES);
+        while !(text.is_complete && text.buffer.is_empty())
+            && (takes_all || gathered.lines.rows() == 0)
+        {
+            let is_first = gathered.lines.rows() == 0;
+            let ends = piece_ends(text, block_bytes, plan.separator)?;
+            let parse = |bounds: &[usize]| plan.parse(&text.buffer[bounds[0]..bounds[1]]);
+            let parsed: Vec<_> = match ends.len() {
+                2 => vec![parse(&ends)],
+                _ => ends.par_windows(2).map(parse).collect(),
+            };
+            let mut pieces = Vec::with_capacity(parsed.len());
+            let mut line = text.line;
+            for outcome in parsed {
+                let piece = outcome.map_err(|(at, fault)| {
+                    describe(fault, text.place(line + at), &self.headings, &plan)
+                })?;
+                line += piece.line_ends;
+                pieces.push(piece);
+            }
+            let out_of_memory = |_| Error::OutOfMemory { file: text.file.clone() };
+            let line_ends = gathered.add(&pieces, text.line).map_err(out_of_memory)?;
+            text.consume(ends[ends.len() - 1], line_ends);
+            if gathered.lines.rows() > MAX_ROWS {
+                return Err(Error::PastLimit {
+                    place: text.place(text.line),
+                    what: "rows",
+                    limit: MAX_ROWS,
+                });
+            }
+            if takes_all
+                && is_first
+                && !text.is_complete
+                && let Some(growth) = text.expected_growth()
+            {
+                // Only a guess: if the memory for it is refused, the real rows may still fit.
+                let _ = gathered.reserve((1.02 * growth * gathered.lines.rows() as f64) as usize);
+            }
+        }
+        Ok((gathered, stores))
+    }
+
+    /// What to do with each cell, which lists of text are raw, and where each wanted column goes.
+    fn slots(&self) -> (Vec<Slot>, Vec<bool>, Vec<Store>) {
+        let mut slots =
+            vec![Slot::default(); self.headings.last().map_or(0, |last| last.position + 1)];
+        let (mut is_raw, mut stores) = (Vec::new(), Vec::new());
+        for &(column, read_as) in &self.wanted {
+            let Heading { position, tag, .. } = self.headings[column];
+            let looks_numeric = self.formats[column].is_numeric && tag != Tag::Categorical;
+            if read_as == ReadAs::Numbers || (read_as == ReadAs::Inferred && looks_numeric) {
+                slots[position].number = Some(column);
+                stores.push(Store::Numbers(position));
+            } else {
+                slots[position].texts.push(is_raw.len());
+                stores.push(Store::Text(is_raw.len()));
+                is_raw.push(read_as == ReadAs::Raw);
+            }
+        }
+        // Numbers are gathered in the order of their cells.
+        let mut numbers_before = Vec::with_capacity(slots.len());
+        let mut count = 0;
+        for slot in &mut slots {
+            let is_bare = |column: usize| self.formats[column].takes_bare_numbers(self.separator);
+            slot.is_quick = slot.texts.is_empty() && slot.number.is_some_and(is_bare);
+            numbers_before.push(count);
+            count += usize::from(slot.number.is_some());
+        }
+        for store in &mut stores {
+            if let Store::Numbers(at) = store {
+                *at = numbers_before[*at];
+            }
+        }
+        (slots, is_raw, stores)
+    }
+
+    fn table(&self, mut gathered: Gathered, stores: &[Store]) -> Table {
+        let mut columns: Vec<Column> = Vec::with_capacity(stores.len());
+        let mut first_use: Vec<Option<usize>> = vec![None; gathered.numbers.len()];
+        for (&(column, read_as), &store) in self.wanted.iter().zip(stores) {
+            let values =
+                match store {
+                    Store::Numbers(at) => match first_use[at].replace(columns.len()) {
+                        Some(earlier) => columns[earlier].values.clone(),
+                        None => Values::Numbers(std::mem::take(&mut gathered.numbers[at])),
+                    },
+                    Store::Text(at) => {
+                        let labels = std::mem::take(&mut gathered.texts[at]).finish(|name| name);
+                        Values::Labels(labels.with_default_missing(
+                            read_as != ReadAs::Raw && self.missing.is_default(),
+                        ))
+                    }
+                };
+            let Heading { name, tag, .. } = &self.headings[column];
+            let unit = self.unit(column).map(str::to_owned);
+            columns.push(Column { name: name.clone(), unit, tag: *tag, values });
+        }
+        Table { name: self.name().to_owned(), columns, lines: gathered.lines }
+    }
+}
+
+/// Reads about `block_bytes` of text, and gives the bounds of its pieces, starting with 0.
+fn piece_ends(text: &mut Text, block_bytes: usize, separator: u8) -> Result<Vec<usize>> {
+    text.fill(block_bytes)?;
+    loop {
+        let (mut ends, mut end) = (vec![0], 0);
+        while let Some(length) = fields::next_row(&text.buffer[end..], PIECE_BYTES, separator) {
+            end += length;
+            ends.push(end);
+        }
+        if text.is_complete {
+            ends.push(text.buffer.len());
+        }
+        if ends.len() > 1 {
+            return Ok(ends);
+        }
+        if text.buffer.len() > MAX_ROW_BYTES + PIECE_BYTES {
+            let mut cursor = fields::Cursor::new(&text.buffer, separator);
+            let mut line = 0;
+            while cursor.at <= PIECE_BYTES {
+                line = text.line + cursor.line;
+                cursor.row(0).map_err(|flaw| flaw.at(text.place(line)))?;
+            }
+            return Err(Error::PastLimit {
+                place: text.place(line),
+                what: "bytes in a row",
+                limit: MAX_ROW_BYTES,
+            });
+        }
+        text.fill((2 * text.buffer.len()).min(MAX_ROW_BYTES + 2 * PIECE_BYTES))?;
+    }
+}
+
+fn describe(fault: Fault, place: Place, headings: &[Heading], plan: &Plan<'_>) -> Error {
+    let expected = plan.slots.len();
+    match fault {
+        Fault::Flaw(flaw) => flaw.at(place),
+        Fault::Short { found } => Error::ShortRow { place, found, expected },
+        Fault::Long { cell } => Error::LongRow { place, cell, expected },
+        Fault::Number { column, cell } => {
+            plan.formats[column].refusal(place.column(&headings[column].name), &cell)
+        }
+        Fault::SpreadsheetError { position, cell } => {
+            let column = headings.partition_point(|heading| heading.position < position);
+            Error::SpreadsheetError { place: place.column(&headings[column].name), cell }
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! From a source's bytes to a stream of text.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+
+use super::fields::count_line_ends;
+use super::{ReadOptions, Source};
+use crate::{Error, Place, Result};
+
+pub(super) type Stream = Box<dyn Read + Send>;
+
+/// The part of a file that has been decoded and not yet parsed.
+pub(super) struct Text {
+    pub(super) file: String,
+    pub(super) buffer: String,
+    /// The line on which the buffer starts.
+    pub(super) line: u64,
+    /// Whether the buffer holds all that is left.
+    pub(super) is_complete: bool,
+    /// Whether the text is a workbook's sheet, with tabs between its cells.
+    pub(super) is_sheet: bool,
+    stream: Stream,
+    decoder: Decoder,
+    bytes: Vec<u8>,
+    /// The length of the stream, where that is known.
+    size: Option<u64>,
+    bytes_read: u64,
+    text_consumed: u64,
+}
+
+impl Text {
+    pub(super) fn open(source: Source, options: &ReadOptions) -> Result<Self> {
+        let file = source.name();
+        let mut encoding = match &options.encoding {
+            None => UTF_8,
+            Some(name) => Encoding::for_label_no_replacement(name.as_bytes())
+                .ok_or_else(|| Error::UnknownEncoding { name: name.clone() })?,
+        };
+        let (magic, mut stream, mut size) =
+            open_stream(source).map_err(|cause| failure(&file, cause))?;
+        let is_sheet = matches!(magic[..], [b'P', b'K', 3, 4] | [0xd0, 0xcf, 0x11, 0xe0]);
+        if is_sheet {
+            let text = sheet_text(&file, stream, options.sheet.as_deref())?;
+            (size, encoding) = (Some(text.len() as u64), UTF_8);
+            stream = Box::new(Cursor::new(text));
+        } else if magic.starts_with(&[0x1f, 0x8b]) {
+            (stream, size) = (gunzip(&file, stream)?, None);
+        }
+        Ok(Self {
+            file,
+            buffer: String::new(),
+            line: 1,
+            is_complete: false,
+            is_sheet,
+            stream,
+            decoder: encoding.new_decoder(),
+            bytes: Vec::new(),
+            size,
+            bytes_read: 0,
+            text_consumed: 0,
+        })
+    }
+
+    /// Decodes until the buffer holds `length` bytes, or all that is left.
+    pub(super) fn fill(&mut self, length: usize) -> Result<()> {
+        const STEP: usize = 1 << 16;
+        while self.buffer.len() < length && !self.is_complete {
+            self.bytes.clear();
+            self.bytes.reserve(STEP);
+            let read = (&mut self.stream).take(STEP as u64).read_to_end(&mut self.bytes);
+            let count = read.map_err(|cause| failure(&self.file, cause))?;
+            self.bytes_read += count as u64;
+            self.is_complete = count < STEP;
+            let room = self.decoder.max_utf8_buffer_length_without_replacement(count);
+            self.buffer.reserve(room.unwrap_or(count));
+            let (outcome, _) = self.decoder.decode_to_string_without_replacement(
+                &self.bytes,
+                &mut self.buffer,
+                self.is_complete,
+            );
+            if outcome != DecoderResult::InputEmpty {
+                return Err(self.not_text(self.line + count_line_ends(&self.buffer)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Drops the first `length` bytes of the buffer, which end `lines` lines.
+    pub(super) fn consume(&mut self, length: usize, lines: u64) {
+        self.buffer.drain(..length);
+        self.line += lines;
+        self.text_consumed += length as u64;
+    }
+
+    /// How many times as long as the consumed text the whole is likely to be.
+    pub(super) fn expected_growth(&self) -> Option<f64> {
+        let decoded = (self.text_consumed + self.buffer.len() as u64) as f64;
+        Some(self.size? as f64 / self.bytes_read as f64 * decoded / self.text_consumed as f64)
+    }
+
+    pub(super) fn place(&self, line: u64) -> Place {
+        Place::file(&self.file).line(line)
+    }
+
+    pub(super) fn not_text(&self, line: u64) -> Error {
+        Error::NotText { place: self.place(line), encoding: self.decoder.encoding().name() }
+    }
+}
+
+/// The first bytes of a source, a stream of all of it, and its length if known.
+fn open_stream(source: Source) -> io::Result<(Vec<u8>, Stream, Option<u64>)> {
+    let (size, mut stream): (_, Stream) = match source {
+        Source::Path(path) => {
+            let file = File::open(path)?;
+            let metadata = file.metadata()?;
+            (metadata.is_file().then_some(metadata.len()), Box::new(file))
+        }
+        Source::Stdin => (None, Box::new(io::stdin())),
+        Source::Bytes { bytes, .. } => (Some(bytes.len() as u64), Box::new(Cursor::new(bytes))),
+    };
+    let mut magic = Vec::new();
+    (&mut stream).take(4).read_to_end(&mut magic)?;
+    Ok((magic.clone(), Box::new(Cursor::new(magic).chain(stream)), size))
+}
+
+/// The error for a failed read. A stream that enforces a limit passes its own inside `cause`.
+pub(super) fn failure(file: &str, cause: io::Error) -> Error {
+    cause.downcast().unwrap_or_else(|cause| Error::Read { file: file.to_owned(), cause })
+}
+
+#[cfg(feature = "gzip")]
+use super::gzip::gunzip;
+#[cfg(feature = "workbooks")]
+use super::workbook::sheet_text;
+
+#[cfg(not(feature = "gzip"))]
+fn gunzip(file: &str, _: Stream) -> Result<Stream> {
+    Err(Error::NeedsFeature { file: file.to_owned(), feature: "gzip" })
+}
+
+#[cfg(not(feature = "workbooks"))]
+fn sheet_text(file: &str, _: Stream, _: Option<&str>) -> Result<String> {
+    Err(Error::NeedsFeature { file: file.to_owned(), feature: "workbooks" })
+}
