@@ -1,8 +1,11 @@
 //! The action of least expected loss, with ties broken so that it is admissible.
 
-use nn_core::kernels::dot;
+use std::cell::LazyCell;
 
-use crate::problem::{column, least_by};
+use nn_core::kernels::dot;
+use nn_core::nalgebra::DMatrix;
+
+use crate::problem::{column, greatest, least_by};
 use crate::{DecisionError, Problem};
 
 /// Expected losses that differ by this fraction of their terms are equal but for rounding.
@@ -21,27 +24,35 @@ impl Problem {
     /// The action of least expected loss, given a probability for each state such as a classifier
     /// returns. Those take the place of the experiment.
     pub fn choose(&self, probabilities: &[f64]) -> Result<Choice, DecisionError> {
-        let belief = self.checked_prior(probabilities)?;
-        let costs: Vec<_> = (0..self.actions()).map(|d| dot(&belief, self.losses_of(d))).collect();
-        let action = self.cheapest(&costs, &belief, &vec![1.0; self.states()]);
-        Ok(Choice { action, expected_loss: costs[action] })
+        Ok(self.choose_under(&self.checked_prior(probabilities)?))
+    }
+
+    fn choose_under(&self, belief: &[f64]) -> Choice {
+        let costs: Vec<_> = (0..self.actions()).map(|d| dot(belief, self.losses_of(d))).collect();
+        let action = self.cheapest(&costs, belief, &vec![1.0; self.states()]);
+        Choice { action, expected_loss: costs[action] }
     }
 
     /// The Bayes action after each outcome.
     pub(crate) fn bayes_actions(&self, prior: &[f64]) -> Vec<usize> {
         let costs = self.costs(prior);
-        let action_after = |outcome| {
-            let chances = self.chances_of(outcome);
-            // After an outcome that cannot occur any action would do; the prior's is the natural one.
-            if chances.iter().all(|&chance| chance == 0.0) {
-                return None;
-            }
-            Some(self.cheapest(column(&costs, outcome), prior, chances))
-        };
-        let mut blind = None;
-        let mut blind_action =
-            || *blind.get_or_insert_with(|| self.without_experiment().bayes_actions(prior)[0]);
-        (0..self.outcomes()).map(|x| action_after(x).unwrap_or_else(&mut blind_action)).collect()
+        let action_after = |x| self.cheapest(column(&costs, x), prior, self.chances_of(x));
+        (0..self.outcomes()).map(action_after).collect()
+    }
+
+    /// After an outcome that cannot occur, any action has the same risks. So that the advice is
+    /// still sensible, this gives such outcomes the best action under `prior`, or else on average.
+    pub(crate) fn advise_on_impossible_outcomes(
+        &self,
+        rule: &mut DMatrix<f64>,
+        prior: Option<&[f64]>,
+    ) {
+        let even = vec![1.0; self.states()];
+        let fallback = LazyCell::new(|| self.choose_under(prior.unwrap_or(&even)).action);
+        for outcome in (0..self.outcomes()).filter(|&x| greatest(self.chances_of(x)) == 0.0) {
+            rule.row_mut(outcome).fill(0.0);
+            rule[(outcome, *fallback)] = 1.0;
+        }
     }
 
     /// The action of least cost, where `costs[d] = Σₛ prior(s)·chances(s)·U(d, s)`.

@@ -45,7 +45,7 @@ pub struct Worth {
 impl Problem {
     /// Finds the best strategy.
     pub fn solve(&self, criterion: Criterion) -> Result<Decision, DecisionError> {
-        let (rule, prior, gap) = match criterion {
+        let (mut rule, prior, gap) = match criterion {
             Criterion::Minimax => {
                 let (rule, prior) = minimax::solve(self)?;
                 let gap = self.certify(&rule, &prior)?;
@@ -57,6 +57,7 @@ impl Problem {
                 (self.pure_rule(&self.bayes_actions(&prior)), Some(prior), None)
             }
         };
+        self.advise_on_impossible_outcomes(&mut rule, prior.as_deref());
         let risks = self.risks(&rule);
         let value = match (criterion, &prior) {
             (Criterion::Bayes(_), Some(prior)) => dot(prior, &risks),
@@ -80,7 +81,7 @@ impl Problem {
     }
 
     /// The rule that takes `actions[x]` after outcome `x`.
-    pub(crate) fn pure_rule(&self, actions: &[usize]) -> DMatrix<f64> {
+    fn pure_rule(&self, actions: &[usize]) -> DMatrix<f64> {
         let is_taken = |outcome: usize, action| f64::from(actions[outcome] == action);
         DMatrix::from_fn(self.outcomes(), self.actions(), is_taken)
     }

@@ -169,7 +169,10 @@ impl Problem {
 
     /// `Σₛ prior(s)·P(x | s)·U(d, s)`, actions × outcomes: what each choice adds to the Bayes risk.
     pub(crate) fn costs(&self, prior: &[f64]) -> DMatrix<f64> {
-        let joint = self.likelihood.map_with_location(|state, _, chance| prior[state] * chance);
+        let mut joint = self.likelihood.clone();
+        for chances in joint.as_mut_slice().chunks_mut(self.states()) {
+            chances.iter_mut().zip(prior).for_each(|(chance, weight)| *chance *= weight);
+        }
         product(Operand::of(&self.losses).transposed(), Operand::of(&joint))
     }
 

@@ -230,7 +230,7 @@ fn admissible_actions(
 ) -> Option<Vec<usize>> {
     let mut kept: Vec<usize> = Vec::new();
     for action in 0..problem.actions() {
-        *work_left = work_left.checked_sub(kept.len() * BRANCH_WORK)?;
+        *work_left = work_left.checked_sub(kept.len() * (chances.len() + BRANCH_WORK))?;
         if !kept.iter().any(|&other| problem.is_as_good(other, action, chances)) {
             kept.retain(|&other| !problem.is_as_good(action, other, chances));
             kept.push(action);

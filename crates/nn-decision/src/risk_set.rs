@@ -31,8 +31,7 @@ impl Problem {
         check::count("states", 2, self.states())?;
         let lower = self.lower_boundary(1.0);
         let upper = self.lower_boundary(-1.0).into_iter().map(|point| point.map(|r| 0.0 - r));
-        let falling = lower.windows(2).take_while(|side| side[1][1] < side[0][1]).count();
-        let admissible = lower[..=falling].to_vec();
+        let admissible = lower[..=lowest(&lower)].to_vec();
 
         let mut corners: Vec<Point> = lower.into_iter().chain(upper).collect();
         let size = [0, 1].map(|axis| corners.iter().fold(0.0, |size, p| p[axis].abs().max(size)));
@@ -48,11 +47,11 @@ impl Problem {
     fn lower_boundary(&self, sign: f64) -> Vec<Point> {
         let losses = (0..self.actions()).map(|d| [0, 1].map(|s| sign * self.losses[(s, d)]));
         let hull = lower_hull(losses.collect());
-        let lowest = least_by(0..hull.len(), |corner| hull[corner][1]);
+        let foot = [hull[lowest(&hull)]];
         let (mut start, mut sides) = ([0.0; 2], Vec::new());
         for chances in (0..self.outcomes()).map(|outcome| self.chances_of(outcome)) {
             // An outcome that rules out the first state has an upright polygon: only its foot counts.
-            let corners = if chances[0] > 0.0 { &hull[..] } else { &hull[lowest..=lowest] };
+            let corners = if chances[0] > 0.0 { &hull[..] } else { &foot[..] };
             start = [0, 1].map(|s| start[s] + chances[s] * corners[0][s]);
             let scaled = |pair: &[Point]| [0, 1].map(|s| chances[s] * (pair[1][s] - pair[0][s]));
             sides.extend(corners.windows(2).map(scaled).filter(|&side| side != [0.0; 2]));
@@ -63,10 +62,13 @@ impl Problem {
             let from = boundary[boundary.len() - 1];
             boundary.push([0, 1].map(|s| from[s] + parallel.iter().map(|p| p[s]).sum::<f64>()));
         }
-        // A side that is too short to change a risk must not end the admissible edge early.
         boundary.dedup();
         boundary
     }
+}
+
+fn lowest(points: &[Point]) -> usize {
+    least_by(0..points.len(), |at| points[at][1])
 }
 
 fn slope([run, rise]: Point) -> f64 {

@@ -8,8 +8,8 @@ use nn_core::vectorized;
 use crate::Problem;
 use crate::problem::{greatest, least};
 
-/// Below this fraction of the range of the losses, rounding hides every difference.
-const FINEST_SCALE: f64 = 1e-12;
+/// Below this fraction of the range of the losses, the squares of slopes would underflow.
+const FINEST_SCALE: f64 = 1e-100;
 
 /// Vectors over a game's states have one more entry, the last, for the blend.
 pub(super) struct Game {

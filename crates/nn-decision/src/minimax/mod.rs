@@ -14,10 +14,13 @@
 //! must keep some probability. The strategy is then Bayes for a prior with no zero, so none
 //! dominates it. That floor is lowered to 0 in stages, and the answer is the first stage's strategy
 //! that proves to be minimax. The blend's irregular weights also keep ties from stalling the walk.
+//!
+//! The walk can start from any prior, so a large problem first guesses a good one.
 
 mod edges;
 mod game;
 mod line_search;
+mod rehearsal;
 mod walk;
 
 use nn_core::check;
@@ -32,29 +35,38 @@ use crate::{DecisionError, Problem};
 /// `outcomes·actions`. It admits a table of 3,000 × 3,000, or 200 × 200 with 10,000 outcomes.
 pub const MAX_MINIMAX_WORK: usize = 100_000_000_000;
 
+/// Where fewer states than this can be free, the walk is short from any start.
+const REHEARSED_SUPPORT: usize = 24;
 /// The blend's least probability at each stage.
 const FLOORS: [f64; 8] = [1e-3, 1e-5, 1e-7, 1e-9, 1e-11, 1e-13, 1e-15, 0.0];
 /// A stage's strategy is minimax if no later one is better by this fraction of the game's scale.
 const STAGE_TOLERANCE: f64 = 1e-11;
-/// Probabilities below this are dust, unless losses far beyond the game's scale give them weight.
-const DUST: f64 = 1e-10;
-/// Probabilities below this are dust whatever the losses.
-const FINEST_DUST: f64 = 1e-12;
+/// A probability below this is dust.
+const DUST: f64 = 1e-12;
+/// So are larger ones, while sweeping them all moves no risk by this fraction of the game's scale.
+const SWEEPINGS: f64 = 2e-10;
 
 /// Returns the minimax rule, outcomes × actions, and a least favourable prior, both yet unproved.
 pub(crate) fn solve(problem: &Problem) -> Result<(DMatrix<f64>, Vec<f64>), DecisionError> {
     let (states, choices) = (problem.states(), problem.outcomes() * problem.actions());
-    let work = states.min(choices).saturating_pow(2).saturating_mul(states + choices);
+    // No vertex has more free states than this.
+    let support = states.min(choices);
+    let work = support.saturating_pow(2).saturating_mul(states + choices);
     check::at_most("units of minimax work", MAX_MINIMAX_WORK, work)?;
 
     let game = Game::new(problem);
-    let dust = (DUST * game.scale).max(FINEST_DUST);
-    let mut walk = Walk::new(&game, FLOORS[0]);
+    let allowance = SWEEPINGS * game.scale;
+    let start = if support >= REHEARSED_SUPPORT {
+        rehearsal::guess_prior(&game.problem, support)
+    } else {
+        (0..states).map(|state| f64::from(state == game.hardest_state)).collect()
+    };
+    let mut walk = Walk::new(&game, &start, FLOORS[0]);
     let mut stages = FLOORS.map(|floor| {
         walk.climb(floor);
         let mut rule = walk.rule();
         for after_outcome in rule.chunk_by_mut(|a, b| a.0 == b.0) {
-            sweep(after_outcome.iter_mut().map(|entry| &mut entry.2).collect(), dust);
+            sweep(after_outcome.iter_mut().map(|entry| &mut entry.2).collect(), allowance);
         }
         rule
     });
@@ -70,14 +82,21 @@ pub(crate) fn solve(problem: &Problem) -> Result<(DMatrix<f64>, Vec<f64>), Decis
         *cell = (*cell + share).min(1.0);
     }
     let mut prior = walk.prior();
-    sweep(prior.iter_mut().collect(), dust);
+    sweep(prior.iter_mut().collect(), allowance);
     Ok((rule, prior))
 }
 
-/// Sets probabilities below `dust` to 0, and makes the rest sum to 1.
-fn sweep(probabilities: Vec<&mut f64>, dust: f64) {
-    let total: f64 = probabilities.iter().map(|share| **share).filter(|&share| share >= dust).sum();
-    for share in probabilities {
-        *share = if *share >= dust { *share / total } else { 0.0 };
+/// Sets to 0 the dust, and the least probabilities up to a total of `allowance`. Makes the rest
+/// sum to 1.
+fn sweep(mut probabilities: Vec<&mut f64>, mut allowance: f64) {
+    probabilities.sort_by(|a, b| a.total_cmp(b));
+    let mut total = 0.0;
+    for share in &mut probabilities {
+        allowance -= share.max(0.0);
+        if **share < DUST || allowance >= 0.0 {
+            **share = 0.0;
+        }
+        total += **share;
     }
+    probabilities.into_iter().for_each(|share| *share /= total);
 }

@@ -39,15 +39,16 @@ pub(super) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    /// Starts with `floor` on the blend, and the rest on the hardest state.
-    pub(super) fn new(game: &'a Game, floor: f64) -> Self {
+    /// Starts with `floor` on the blend and the rest spread as in `start`, with all states but one
+    /// pinned where they are.
+    pub(super) fn new(game: &'a Game, start: &[f64], floor: f64) -> Self {
         let problem = &game.problem;
-        let mut prior = vec![0.0; game.blend() + 1];
-        (prior[game.hardest_state], prior[game.blend()]) = (1.0 - floor, floor);
+        let prior: Vec<_> =
+            start.iter().map(|share| (1.0 - floor) * share).chain([floor]).collect();
         let costs = problem.costs(&game.without_blend(&prior));
         let cheapest = |x| least_by(0..problem.actions(), |action| column(&costs, x)[action]);
         let leaders: Vec<_> = (0..problem.outcomes()).map(cheapest).collect();
-        let edges = Edges::new(prior.len(), game.hardest_state);
+        let edges = Edges::new(prior.len(), least_by(0..start.len(), |state| -start[state]));
         Self {
             slopes: edges.rates_of(&game.with_blend(problem.pure_risks(&leaders))),
             steps_left: STEPS_PER_STATE * (problem.states().min(costs.len()) + 20),
@@ -125,34 +126,30 @@ impl<'a> Walk<'a> {
     }
 
     /// The edge that climbs most for its length, and the sign of the way to go along it.
+    ///
+    /// A state that is pinned above its floor makes no vertex, so it goes first, up or down.
     fn steepest_edge(&mut self) -> Option<(usize, f64)> {
         for (outcome, share) in self.leader_shares().into_iter().enumerate() {
             if share < -LEAST_SLOPE {
                 self.replace_leader(outcome, share);
             }
         }
-        let (mut steepest, mut found) = (0.0, None);
+        let (mut best_rank, mut best) = ((false, 0.0), None);
         for (edge, (&held, &slope)) in self.edges.constraints.iter().zip(&self.slopes).enumerate() {
-            let climbs = match held {
-                // The blend is never riskier than the riskiest state, so it goes down when it can.
-                Constraint::Pinned(state) if state == self.game.blend() => {
-                    if self.room(state) > 0.0 {
-                        return Some((edge, -1.0));
-                    }
-                    false
-                }
-                Constraint::Pinned(state) => {
-                    let slope = if self.prior[state] > 0.0 { slope.abs() } else { slope };
-                    slope > LEAST_SLOPE * self.game.scale
-                }
-                Constraint::Tie { .. } => slope > LEAST_SLOPE,
+            let (is_loose, climbs) = match held {
+                // The blend need never rise: it is no riskier than the riskiest state.
+                Constraint::Pinned(state) => (
+                    self.room(state) > 0.0,
+                    (slope > LEAST_SLOPE * self.game.scale) & (state != self.game.blend()),
+                ),
+                Constraint::Tie { .. } => (false, slope > LEAST_SLOPE),
             };
-            let steepness = slope * slope / self.edges.squared_lengths[edge];
-            if climbs & (steepness > steepest) {
-                (steepest, found) = (steepness, Some((edge, slope.signum())));
+            let rank = (is_loose, slope * slope / self.edges.squared_lengths[edge]);
+            if (is_loose | climbs) && rank > best_rank {
+                (best_rank, best) = (rank, Some((edge, if climbs { 1.0 } else { -1.0 })));
             }
         }
-        found
+        best
     }
 
     /// A leader has no edge by which to leave. So one with a negative `share` changes places with
