@@ -15,6 +15,7 @@ pub use nalgebra;
 pub mod check;
 pub mod kernels;
 pub mod linalg;
+pub mod nearest;
 pub mod parallel;
 pub mod random;
 pub mod training;

@@ -40,6 +40,15 @@ pub(crate) trait Lane: crate::Real + bytemuck::Pod {
         c: Self::Vector<S>,
     ) -> Self::Vector<S>;
     fn total<S: Simd>(simd: S, vector: Self::Vector<S>) -> Self;
+    fn lowest<S: Simd>(simd: S, vector: Self::Vector<S>) -> Self;
+    fn lesser<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
+    /// `if a < b { then } else { otherwise }` in each lane.
+    fn if_less<S: Simd>(
+        simd: S,
+        a_and_b: [Self::Vector<S>; 2],
+        then: Self::Vector<S>,
+        otherwise: Self::Vector<S>,
+    ) -> Self::Vector<S>;
 
     #[inline(always)]
     fn lanes<S: Simd>() -> usize {
@@ -48,7 +57,8 @@ pub(crate) trait Lane: crate::Real + bytemuck::Pod {
 }
 
 macro_rules! lane {
-    ($float:ty, $vector:ident, $splat:ident, $fused:ident, $total:ident) => {
+    ($float:ty, $vector:ident, $splat:ident, $fused:ident, $total:ident;
+     $lowest:ident, $lesser:ident, $less:ident, $select:ident) => {
         impl Lane for $float {
             type Vector<S: Simd> = S::$vector;
 
@@ -66,9 +76,31 @@ macro_rules! lane {
             fn total<S: Simd>(simd: S, vector: S::$vector) -> Self {
                 simd.$total(vector)
             }
+
+            #[inline(always)]
+            fn lowest<S: Simd>(simd: S, vector: S::$vector) -> Self {
+                simd.$lowest(vector)
+            }
+
+            #[inline(always)]
+            fn lesser<S: Simd>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
+                simd.$lesser(a, b)
+            }
+
+            #[inline(always)]
+            fn if_less<S: Simd>(
+                simd: S,
+                [a, b]: [S::$vector; 2],
+                then: S::$vector,
+                otherwise: S::$vector,
+            ) -> S::$vector {
+                simd.$select(simd.$less(a, b), then, otherwise)
+            }
         }
     };
 }
 
-lane!(f32, f32s, splat_f32s, mul_add_e_f32s, reduce_sum_f32s);
-lane!(f64, f64s, splat_f64s, mul_add_e_f64s, reduce_sum_f64s);
+lane!(f32, f32s, splat_f32s, mul_add_e_f32s, reduce_sum_f32s;
+    reduce_min_f32s, min_f32s, less_than_f32s, select_f32s);
+lane!(f64, f64s, splat_f64s, mul_add_e_f64s, reduce_sum_f64s;
+    reduce_min_f64s, min_f64s, less_than_f64s, select_f64s);

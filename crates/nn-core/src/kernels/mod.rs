@@ -5,6 +5,8 @@
 
 mod combine;
 mod dots;
+mod gaps;
+mod least;
 
 use pulp::Arch;
 
@@ -104,6 +106,12 @@ mod sealed {
         fn combine(out: LinesMut<Self>, coefficients: Coefficients<Self>, lines: LinesRef<Self>);
         #[doc(hidden)]
         fn add_dots(sums: &mut [f64], row_len: usize, left: LinesRef<Self>, right: LinesRef<Self>);
+        #[doc(hidden)]
+        fn squared_gaps(row: &[Self], points: &[Self], chosen: &[u32], sums: &mut Vec<Self>);
+        #[doc(hidden)]
+        fn least(line: &[Self]) -> usize;
+        #[doc(hidden)]
+        fn least_affine(cells: &[Self], rows: &[u32], lines: LinesRef<Self>, found: &mut [u32]);
     }
 
     macro_rules! compiled {
@@ -115,6 +123,18 @@ mod sealed {
 
                 fn add_dots(sums: &mut [f64], row_len: usize, left: LinesRef<Self>, right: LinesRef<Self>) {
                     Arch::new().dispatch(dots::Dots { sums, row_len, left, right });
+                }
+
+                fn squared_gaps(row: &[Self], points: &[Self], chosen: &[u32], sums: &mut Vec<Self>) {
+                    Arch::new().dispatch(gaps::SquaredGaps { row, points, chosen, sums });
+                }
+
+                fn least(line: &[Self]) -> usize {
+                    Arch::new().dispatch(least::Least(line))
+                }
+
+                fn least_affine(cells: &[Self], rows: &[u32], lines: LinesRef<Self>, found: &mut [u32]) {
+                    Arch::new().dispatch(least::LeastAffine { cells, rows, lines, found });
                 }
             }
         )*};
