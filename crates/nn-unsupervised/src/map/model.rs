@@ -1,0 +1,230 @@
+//! A trained map.
+
+use std::cell::RefCell;
+
+use nn_core::nalgebra::DMatrix;
+use nn_core::nearest::{Codebook, CodebookScratch, Match};
+use nn_core::{Precision, check};
+
+use super::source::{Frame, MapSource, RowBlock};
+use super::{Coverage, Grid, MapScores, Space, check_scaler};
+use crate::rows::{answer_blocks, by_rows, check_filled, check_inputs};
+use crate::{Error, MAX_WEIGHTS};
+
+/// All that a map consists of.
+#[derive(Debug, Clone, PartialEq)]
+pub struct MapParts {
+    /// Where the units lie.
+    pub grid: Grid,
+    /// How rows are scaled and compared with the units.
+    pub space: Space,
+    /// A row for each unit, in scaled units. An angular distance ignores their lengths.
+    pub weights: DMatrix<f64>,
+    /// The training rows that each unit wins.
+    pub hits: Vec<u64>,
+    /// A row farther than this from its winner is unusual. For a row with missing cells, the sum
+    /// over its cells is first multiplied by all the columns over those that it has.
+    pub unusual_above: f64,
+    /// Each unit's cluster, counting from 0.
+    pub clusters: Option<Vec<usize>>,
+    /// Each unit's label.
+    pub labels: Option<Vec<usize>>,
+}
+
+/// A Kohonen map.
+#[derive(Debug, Clone)]
+pub struct Map {
+    parts: MapParts,
+    codebook: Codebook,
+}
+
+/// Where a row lies on a map.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Placement {
+    /// The winner.
+    pub unit: usize,
+    /// Its distance after scaling, over the cells that the row has.
+    pub distance: f64,
+    /// Whether that is farther than about 99% of rows like the training ones.
+    pub unusual: bool,
+    /// The winner's cluster, if the map has clusters.
+    pub cluster: Option<usize>,
+    /// The winner's label, if the map has labels.
+    pub label: Option<usize>,
+}
+
+/// Scaled rows, and the buffers for finding their nearest units.
+#[derive(Default)]
+struct Search {
+    cells: Vec<f64>,
+    scratch: CodebookScratch,
+}
+
+thread_local! {
+    /// Spares single rows the allocations.
+    static SCRATCH: RefCell<CodebookScratch> = RefCell::default();
+}
+
+/// Above this many cells, scoring saves memory by working in single precision.
+const DOUBLE_PRECISION_CELLS: usize = 1 << 22;
+
+impl Map {
+    /// A map from stored parts, which it checks.
+    pub fn from_parts(parts: MapParts) -> Result<Self, Error> {
+        let (units, columns) = (parts.grid.units(), parts.space.columns());
+        check_scaler(&parts.space.scaler)?;
+        check::count("rows of weights", units, parts.weights.nrows())?;
+        check::count("columns of weights", columns, parts.weights.ncols())?;
+        check::at_most("weights", MAX_WEIGHTS, parts.weights.len())?;
+        check_filled("weights", &parts.weights)?;
+        check::count("hit counts", units, parts.hits.len())?;
+        check::not_negative("the limit of usual distances", parts.unusual_above)?;
+        if let Some(clusters) = &parts.clusters {
+            check::count("units with a cluster", units, clusters.len())?;
+            check::at_most("clusters", units, count_of(clusters))?;
+        }
+        if let Some(labels) = &parts.labels {
+            check::count("units with a label", units, labels.len())?;
+        }
+        let mut weights = by_rows(&parts.weights);
+        parts.space.normalize_units(&mut weights);
+        let codebook = Codebook::new(weights, columns, parts.space.distance.metric());
+        Ok(Self { parts, codebook })
+    }
+
+    /// All that the map consists of.
+    pub fn parts(&self) -> &MapParts {
+        &self.parts
+    }
+
+    /// Where the units lie.
+    pub fn grid(&self) -> Grid {
+        self.parts.grid
+    }
+
+    /// The number of inputs.
+    pub fn inputs(&self) -> usize {
+        self.parts.space.columns()
+    }
+
+    /// The number of clusters, if the units are grouped.
+    pub fn cluster_count(&self) -> Option<usize> {
+        self.parts.clusters.as_deref().map(count_of)
+    }
+
+    /// A row for each unit, in the inputs' own units, as [`Init::Weights`](crate::Init) takes them.
+    pub fn unscaled_weights(&self) -> DMatrix<f64> {
+        let scaler = &self.parts.space.scaler;
+        self.parts.weights.map_with_location(|_, column, weight| scaler.unscale(column, weight))
+    }
+
+    /// The weights that scaled rows are compared with, unit after unit. With an angular distance
+    /// they have length 1.
+    pub fn compared_weights(&self) -> &[f64] {
+        self.codebook.weights()
+    }
+
+    /// For each unit, the mean distance between its weights and those of its neighbours.
+    pub fn u_matrix(&self) -> Vec<f64> {
+        let (kind, columns) = (self.parts.space.distance, self.inputs());
+        let weights = |unit: usize| &self.compared_weights()[unit * columns..][..columns];
+        let apart = |a, b| {
+            kind.report(kind.metric().distance(kind.metric().between(weights(a), weights(b))))
+        };
+        let mean = |unit: usize| {
+            let neighbours = self.grid().neighbours(unit);
+            let total = neighbours.iter().fold(0.0, |total, &other| total + apart(unit, other));
+            total / neighbours.len().max(1) as f64
+        };
+        (0..self.grid().units()).map(mean).collect()
+    }
+
+    /// The place of each row, or `None` for one that cannot be mapped: an empty row, or a row of
+    /// zeros where a direction is needed.
+    pub fn predict(&self, rows: &DMatrix<f64>) -> Result<Vec<Option<Placement>>, Error> {
+        self.visit_rows(rows, 1, |row, nearest, out| out.push(self.place(row, nearest[0])))
+    }
+
+    /// The same for one row.
+    pub fn predict_row(&self, row: &[f64]) -> Result<Option<Placement>, Error> {
+        self.visit_row(row, 1, |row, nearest| self.place(row, nearest[0]))
+    }
+
+    /// The map's scores on `rows`.
+    pub fn evaluate(&self, rows: &DMatrix<f64>) -> Result<MapScores, Error> {
+        check::count("inputs", self.inputs(), rows.ncols())?;
+        let precision =
+            if rows.len() > DOUBLE_PRECISION_CELLS { Precision::Single } else { Precision::Double };
+        let source: &mut dyn MapSource = &mut RowBlock::new(rows);
+        let frame = Frame::new(self.parts.space.clone(), &source.columns()?.1, precision);
+        let coverage = Coverage::measure(source, &frame, self.compared_weights())?;
+        Ok(coverage.scores(self.grid(), rows.nrows()))
+    }
+
+    /// Lets `visit` append answers, given each scaled row and its `ranks` nearest units.
+    pub(crate) fn visit_rows<Answer: Send>(
+        &self,
+        rows: &DMatrix<f64>,
+        ranks: usize,
+        visit: impl Fn(&[f64], &[Match], &mut Vec<Answer>) + Sync,
+    ) -> Result<Vec<Answer>, Error> {
+        check_inputs(rows, self.inputs())?;
+        let work = self.parts.weights.len() + 64 * (self.inputs() + 32);
+        Ok(answer_blocks(rows.nrows(), work, |block, search: &mut Search, answers| {
+            self.parts.space.read(rows, block, &mut search.cells);
+            let nearest = self.codebook.nearest(&search.cells, ranks, &mut search.scratch);
+            let rows = search.cells.chunks_exact(self.inputs());
+            rows.zip(nearest.chunks_exact(ranks))
+                .for_each(|(row, nearest)| visit(row, nearest, answers));
+        }))
+    }
+
+    /// The same for one row.
+    pub(crate) fn visit_row<Answer>(
+        &self,
+        row: &[f64],
+        ranks: usize,
+        visit: impl FnOnce(&[f64], &[Match]) -> Answer,
+    ) -> Result<Answer, Error> {
+        let row = self.parts.space.read_row(row)?;
+        Ok(SCRATCH
+            .with_borrow_mut(|scratch| visit(&row, self.codebook.nearest(&row, ranks, scratch))))
+    }
+
+    pub(crate) fn place(&self, row: &[f64], Match { unit, distance }: Match) -> Option<Placement> {
+        let (kind, present) =
+            (self.parts.space.distance, row.iter().filter(|x| !x.is_nan()).count());
+        let distance = kind.report(distance);
+        (present > 0).then(|| Placement {
+            unit,
+            distance,
+            unusual: kind.completed(distance, present, row.len()) > self.parts.unusual_above,
+            cluster: self.parts.clusters.as_ref().map(|clusters| clusters[unit]),
+            label: self.parts.labels.as_ref().map(|labels| labels[unit]),
+        })
+    }
+}
+
+fn count_of(clusters: &[usize]) -> usize {
+    clusters.iter().max().map_or(0, |last| last.saturating_add(1))
+}
+
+/// The weights of the `chosen` units.
+pub(super) fn select(weights: &[f64], columns: usize, chosen: &[usize]) -> Vec<f64> {
+    chosen.iter().flat_map(|unit| &weights[unit * columns..][..columns]).copied().collect()
+}
+
+/// For each unit, the place in `chosen` of the nearest such unit: its own, if it is chosen.
+pub(crate) fn nearest_among(weights: &[f64], space: &Space, chosen: &[usize]) -> Vec<usize> {
+    let columns = space.columns();
+    let mut places = vec![usize::MAX; weights.len() / columns];
+    chosen.iter().enumerate().for_each(|(place, &unit)| places[unit] = place);
+    let others: Vec<usize> = (0..places.len()).filter(|&unit| places[unit] == usize::MAX).collect();
+    let codebook =
+        Codebook::new(select(weights, columns, chosen), columns, space.distance.metric());
+    let mut scratch = CodebookScratch::default();
+    let nearest = codebook.nearest(&select(weights, columns, &others), 1, &mut scratch);
+    others.into_iter().zip(nearest).for_each(|(unit, nearest)| places[unit] = nearest.unit);
+    places
+}

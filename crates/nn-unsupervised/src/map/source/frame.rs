@@ -1,0 +1,108 @@
+//! The coordinates in which a map is trained.
+
+use nn_core::nearest::gain_for;
+use nn_core::{InputError, Moments, Precision, Real, check};
+use serde::{Deserialize, Serialize};
+
+use crate::map::{Space, check_scaler};
+use crate::rows::normalize;
+
+/// A map's space, shifted and magnified so that the rows lie near the origin and have a size
+/// near 1. That changes no winner, and lets `f32` serve in any unit of measure.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    pub(crate) space: Space,
+    pub(crate) precision: Precision,
+    /// A point `x` of the space has the coordinates `(x − centre)·gain`.
+    centre: Vec<f64>,
+    pub(crate) gain: f64,
+}
+
+impl Frame {
+    pub(crate) fn new(space: Space, columns: &[Moments], precision: Precision) -> Self {
+        let scaled = |(at, column): (usize, &Moments)| {
+            let mean = if column.count > 0.0 { space.scaler.scale(at, column.mean) } else { 0.0 };
+            (mean, column.deviation / space.scaler.spreads()[at])
+        };
+        let (mut centre, deviations): (Vec<f64>, Vec<f64>) =
+            columns.iter().enumerate().map(scaled).unzip();
+        let largest = |values: &[f64]| values.iter().fold(0.0, |most, x| x.abs().max(most));
+        let mut gain = gain_for(largest(&deviations));
+        if space.normalizes() {
+            // Rows about the origin point every way, and those far from it nearly one way.
+            if largest(&centre) <= largest(&deviations) || !normalize(&mut centre) {
+                centre.fill(0.0);
+            }
+            gain = 1.0;
+        }
+        // A centre with few bits keeps round numbers round. In `f64` it is seldom needed at all.
+        let steps = gain * if precision == Precision::Single { 64.0 } else { 1.0 / 1024.0 };
+        for centre in &mut centre {
+            let rounded = (*centre * steps).round() / steps;
+            *centre = if rounded.is_finite() { rounded } else { *centre };
+        }
+        Self { space, precision, centre, gain }
+    }
+
+    pub(crate) fn check(&self, columns: usize) -> Result<(), InputError> {
+        check_scaler(&self.space.scaler)?;
+        check::count("inputs", self.columns(), columns)?;
+        check::count("inputs", self.centre.len(), columns)?;
+        check::finite("centre's coordinates", &self.centre, 1)?;
+        check::positive("the gain", self.gain)
+    }
+
+    pub(crate) fn columns(&self) -> usize {
+        self.space.columns()
+    }
+
+    /// Writes the coordinates of some points of the space.
+    pub(crate) fn enter_into<T: Real>(&self, points: &[f64], coordinates: &mut [T]) {
+        self.convert(points, coordinates, |x, centre| T::of((x - centre) * self.gain));
+    }
+
+    /// The coordinates of some points of the space.
+    pub(crate) fn enter(&self, points: &[f64]) -> Vec<f64> {
+        let mut coordinates = vec![0.0; points.len()];
+        self.enter_into(points, &mut coordinates);
+        coordinates
+    }
+
+    /// The points of the space that have these coordinates.
+    pub(crate) fn leave(&self, coordinates: &[f64]) -> Vec<f64> {
+        let (mut points, size) = (vec![0.0; coordinates.len()], self.gain.recip());
+        self.convert(coordinates, &mut points, |x, centre| x * size + centre);
+        points
+    }
+
+    #[inline(always)]
+    fn convert<T>(&self, from: &[f64], to: &mut [T], convert: impl Fn(f64, f64) -> T) {
+        nn_core::vectorized(
+            #[inline(always)]
+            || {
+                let points = from.chunks_exact(self.columns());
+                for (from, to) in points.zip(to.chunks_exact_mut(self.columns())) {
+                    for ((&from, to), &centre) in from.iter().zip(to).zip(&self.centre) {
+                        *to = convert(from, centre);
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// Coordinates in `T`. Those far beyond all rows are drawn in until their squares are finite.
+pub(crate) fn narrow<T: Real>(coordinates: &[f64]) -> Vec<T> {
+    let limit = T::max_value().widen().sqrt() / 1e5;
+    let mut narrow = vec![T::zero(); coordinates.len()];
+    nn_core::vectorized(
+        #[inline(always)]
+        || {
+            narrow
+                .iter_mut()
+                .zip(coordinates)
+                .for_each(|(to, x)| *to = T::of(x.clamp(-limit, limit)))
+        },
+    );
+    narrow
+}

@@ -1,0 +1,262 @@
+//! The rows of a block in a frame's coordinates, and the sums over them.
+
+use std::ops::Range;
+
+use nn_core::kernels::sum_pairs;
+use nn_core::nalgebra::DMatrix;
+use nn_core::nearest::{Metric, RowIndex};
+use nn_core::parallel::{Shares, blocks};
+use nn_core::{InputError, Real, check, random, vectorized};
+use rand::RngExt;
+use rayon::prelude::*;
+
+use super::{Answer, Frame, Request, Tally, UnitSums, narrow};
+use crate::principal::scatter_times;
+use crate::rows::BLOCK_ROWS;
+use crate::{Error, MAX_UNITS};
+
+/// Cells that one task packs.
+const TASK_CELLS: usize = 1 << 17;
+
+#[derive(Debug)]
+pub(crate) struct Packed<T> {
+    pub(crate) frame: Frame,
+    /// It leaves out the rows that cannot be mapped.
+    pub(crate) index: RowIndex<T>,
+    /// The sum of the squares of all cells.
+    pub(crate) squares: f64,
+}
+
+/// What packing learned of some rows.
+#[derive(Default)]
+struct Census {
+    complete: Vec<u32>,
+    gapped: Vec<u32>,
+    squares: f64,
+}
+
+impl Census {
+    fn take<T: Real>(&mut self, rows: Range<usize>, cells: &[T]) {
+        let square = |x: T, _| if x.is_nan() { T::zero() } else { x * x };
+        vectorized(
+            #[inline(always)]
+            || {
+                self.squares += sum_pairs(cells, cells, square).widen();
+                if count_gaps(cells) == 0 {
+                    return self.complete.extend(rows.start as u32..rows.end as u32);
+                }
+                for (cells, row) in cells.chunks_exact(cells.len() / rows.len()).zip(rows) {
+                    match count_gaps(cells) {
+                        0 => self.complete.push(row as u32),
+                        gaps if gaps < cells.len() => self.gapped.push(row as u32),
+                        _ => {}
+                    }
+                }
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn count_gaps<T: Real>(cells: &[T]) -> usize {
+    cells.iter().map(|cell| u32::from(cell.is_nan())).sum::<u32>() as usize
+}
+
+impl<T: Real> Packed<T> {
+    pub(super) fn new(matrix: &DMatrix<f64>, frame: &Frame) -> Result<Self, InputError> {
+        let columns = matrix.ncols();
+        let task_rows = (TASK_CELLS / columns).max(BLOCK_ROWS);
+        let pack = |(task, cells): (usize, &mut [T])| {
+            let (mut census, mut scaled) = (Census::default(), Vec::new());
+            for (block, cells) in cells.chunks_mut(BLOCK_ROWS * columns).enumerate() {
+                let first = task * task_rows + block * BLOCK_ROWS;
+                let rows = first..first + cells.len() / columns;
+                frame.space.read(matrix, rows.clone(), &mut scaled);
+                frame.enter_into(&scaled, cells);
+                census.take(rows, cells);
+            }
+            census
+        };
+        let mut cells = vec![T::zero(); matrix.len()];
+        let parts: Vec<Census> =
+            cells.par_chunks_mut(task_rows * columns).enumerate().map(pack).collect();
+        let mut all = Census { complete: Vec::with_capacity(matrix.nrows()), ..Census::default() };
+        for part in parts {
+            all.complete.extend(part.complete);
+            all.gapped.extend(part.gapped);
+            all.squares += part.squares;
+        }
+        if !all.squares.is_finite() {
+            check::finite_or_missing("inputs", matrix.as_slice(), matrix.nrows())?;
+            check::not_negative("the sum of the scaled inputs' squares", all.squares)?;
+        }
+        let index = RowIndex::new(cells, columns, all.complete, &all.gapped);
+        Ok(Self { frame: frame.clone(), index, squares: all.squares })
+    }
+
+    pub(super) fn answer(
+        &mut self,
+        request: &Request,
+        labels: &[Option<usize>],
+    ) -> Result<Answer, Error> {
+        Ok(match request {
+            Request::Columns => return Err(Error::WrongAnswer),
+            Request::Scatter { mean, directions, .. } => {
+                check::count("means", self.frame.columns(), mean.len())?;
+                let count = self.count_points(directions)?;
+                Answer::Scatter(
+                    self.scatter(mean, &DMatrix::from_column_slice(mean.len(), count, directions)),
+                )
+            }
+            &Request::Sample { count, seed, .. } => {
+                Answer::Sample { count, rows: self.sample(count, seed) }
+            }
+            Request::Sums { weights, .. } => {
+                let weights = self.prepare(weights)?;
+                let search = (&weights[..], self.frame.space.distance.metric(), 1);
+                let visit = |sums: &mut _, rows: &_, found: &_| self.add_rows(sums, rows, found, 1);
+                let sums =
+                    self.index.fold(search, || self.no_sums(&weights), visit, UnitSums::merge);
+                Answer::Sums(UnitSums { squares: self.squares, ..sums })
+            }
+            Request::Scores { weights, stretch, .. } => {
+                let weights = self.prepare(weights)?;
+                check::count("stretches", weights.len() / self.frame.columns(), stretch.len())?;
+                let (sums, tally) = self.scores(&weights, stretch, labels);
+                Answer::Scores(UnitSums { squares: self.squares, ..sums }, tally)
+            }
+        })
+    }
+
+    /// The number of points whose coordinates these are.
+    fn count_points(&self, coordinates: &[f64]) -> Result<usize, InputError> {
+        let count = coordinates.len() / self.frame.columns();
+        crate::error::one_to("units", MAX_UNITS, count)?;
+        check::count("weights", count * self.frame.columns(), coordinates.len())?;
+        check::finite("weights", coordinates, count).map(|()| count)
+    }
+
+    fn prepare(&mut self, weights: &[f64]) -> Result<Vec<T>, InputError> {
+        let units = self.count_points(weights)?;
+        if self.frame.space.distance.metric() == Metric::Squares {
+            self.index.prepare(units);
+        }
+        Ok(narrow(weights))
+    }
+
+    /// A missing cell counts as the mean.
+    fn scatter(&self, mean: &[f64], directions: &DMatrix<f64>) -> Vec<f64> {
+        let rows = self.index.rows();
+        let part = |share: Range<usize>| {
+            let (mut sum, mut cells) = (DMatrix::zeros(mean.len(), directions.ncols()), Vec::new());
+            for block in blocks(share, 2 * BLOCK_ROWS) {
+                cells.clear();
+                for &row in &rows[block] {
+                    let centred =
+                        |(x, mean): (&T, &f64)| if x.is_nan() { 0.0 } else { x.widen() - mean };
+                    cells.extend(self.index.row(row).iter().zip(mean).map(centred));
+                }
+                sum += scatter_times(&cells, directions);
+            }
+            sum
+        };
+        Shares::new(rows.len(), 8 * directions.len(), 256).reduce(part, |a, b| a + b).data.into()
+    }
+
+    /// The lots are the least of one exponential draw for each row, so that samples merge evenly.
+    fn sample(&self, count: usize, seed: u64) -> Vec<(f64, Vec<f64>)> {
+        let rows = self.index.rows();
+        let mut source = random::generator(random::derive_seed(seed, self.squares.to_bits()));
+        let chosen = rand::seq::index::sample(&mut source, rows.len(), count.min(rows.len()));
+        let mut lot = 0.0;
+        let draw = |(taken, place): (usize, usize)| {
+            lot -= (1.0 - source.random::<f64>()).ln() / (rows.len() - taken) as f64;
+            (lot, self.index.row(rows[place]).iter().map(|cell| cell.widen()).collect())
+        };
+        chosen.into_iter().enumerate().map(draw).collect()
+    }
+
+    fn no_sums(&self, weights: &[T]) -> UnitSums {
+        let columns = self.frame.columns();
+        let gaps = vec![0.0; if self.index.has_gaps() { weights.len() } else { 0 }];
+        let totals = vec![0.0; weights.len() / columns * (columns + 1)];
+        UnitSums { totals, gaps, squares: 0.0, columns }
+    }
+
+    fn add_rows(&self, sums: &mut UnitSums, rows: &[u32], found: &[u32], ranks: usize) {
+        let columns = sums.columns;
+        vectorized(
+            #[inline(always)]
+            || {
+                for (&row, ranked) in rows.iter().zip(found.chunks_exact(ranks)) {
+                    let (cells, unit) = (self.index.row(row), ranked[0] as usize);
+                    let totals = &mut sums.totals[unit * (columns + 1)..][..=columns];
+                    totals[columns] += 1.0;
+                    if sums.gaps.is_empty() {
+                        totals
+                            .iter_mut()
+                            .zip(cells)
+                            .for_each(|(total, cell)| *total += cell.widen());
+                        continue;
+                    }
+                    let gaps = &mut sums.gaps[unit * columns..];
+                    for ((total, gaps), cell) in totals.iter_mut().zip(gaps).zip(cells) {
+                        *total += if cell.is_nan() { 0.0 } else { cell.widen() };
+                        *gaps += f64::from(cell.is_nan());
+                    }
+                }
+            },
+        );
+    }
+
+    fn scores(
+        &self,
+        weights: &[T],
+        stretch: &[f64],
+        labels: &[Option<usize>],
+    ) -> (UnitSums, Tally) {
+        let (columns, ranks) = (self.frame.columns(), stretch.len().min(2));
+        let (kind, size) = (self.frame.space.distance, self.frame.gain.recip());
+        let visit = |(sums, tally): &mut (UnitSums, Tally), rows: &[u32], found: &[u32]| {
+            self.add_rows(sums, rows, found, ranks);
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (&row, ranked) in rows.iter().zip(found.chunks_exact(ranks)) {
+                        let (cells, first, second) =
+                            (self.index.row(row), ranked[0], ranked[ranks - 1]);
+                        let distance = self.distance(cells, weights, first) * size;
+                        let mut novelty = distance * stretch[first as usize];
+                        if novelty > distance && second != first {
+                            novelty = novelty.min(self.distance(cells, weights, second) * size);
+                        }
+                        let gaps = if self.index.has_gaps() { count_gaps(cells) } else { 0 };
+                        tally.count_novelty(kind.completed(
+                            kind.report(novelty),
+                            columns - gaps,
+                            columns,
+                        ));
+                        tally.distance += kind.report(distance);
+                        *tally.links.entry((first, second)).or_default() += 1;
+                        if let Some(&Some(label)) = labels.get(row as usize) {
+                            *tally.labels.entry((first, label)).or_default() += 1;
+                        }
+                    }
+                },
+            );
+        };
+        self.index.fold(
+            (weights, kind.metric(), ranks),
+            || (self.no_sums(weights), Tally::default()),
+            visit,
+            |early, late| (early.0.merge(late.0), early.1.merge(late.1)),
+        )
+    }
+
+    #[inline(always)]
+    fn distance(&self, cells: &[T], weights: &[T], unit: u32) -> f64 {
+        let metric = self.frame.space.distance.metric();
+        let unit = &weights[unit as usize * cells.len()..][..cells.len()];
+        metric.distance(metric.between(cells, unit).widen())
+    }
+}
