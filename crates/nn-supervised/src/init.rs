@@ -1,0 +1,93 @@
+//! The untrained model: its scalers and its starting weights.
+
+use nn_core::Scaler;
+use nn_core::random::{generator, normal};
+use nn_neuron::{Activation, Curve};
+use rand::RngExt;
+
+use crate::source::Statistics;
+use crate::{FitError, Init, Layer, Mlp, MlpConfig, Network};
+
+/// The length of an output unit's weight vector.
+const OUTPUT_LENGTH: f64 = 0.3;
+/// How far from the mean a hidden unit's centre may lie, in standard deviations.
+const BIAS_REACH: f64 = 1.5;
+
+/// The model that `config` starts from, on rows with these statistics.
+pub(crate) fn starting_model(config: &MlpConfig, rows: &Statistics) -> Result<Mlp, FitError> {
+    let hidden = config.hidden.iter().map(|&units| (units, config.activation));
+    let layers: Vec<_> = hidden.chain([(rows.outputs, config.output_activation)]).collect();
+    let mut network = Network::zeros(rows.inputs.len(), &layers, rows.has_classes())?;
+    match &config.init {
+        Init::Random => randomize(&mut network, rows, config.seed),
+        Init::Zeros => {}
+        Init::Weights(weights) => network = network.with_weights(weights.clone())?,
+    }
+    let input_scaler = match config.scale {
+        true => Scaler::standard(&rows.inputs),
+        false => Scaler::identity(rows.inputs.len()),
+    };
+    let target_scaler = match config.scale && !rows.has_classes() {
+        true => target_scaler(config.output_activation, rows),
+        false => Scaler::identity(rows.outputs),
+    };
+    Ok(Mlp::new(network, input_scaler, target_scaler)?)
+}
+
+/// Puts the targets where the output activation can reach them.
+fn target_scaler(activation: Activation, rows: &Statistics) -> Scaler {
+    let (low, high) = activation.range();
+    if low.is_infinite() {
+        return Scaler::standard(&rows.targets);
+    }
+    let width = if high.is_finite() { high - low } else { 3.0 };
+    // A sigmoid only nears its bounds, while a step gives nothing else.
+    let margin = if activation.is_differentiable() { 0.1 * width } else { 0.0 };
+    Scaler::onto(&rows.targets, low + margin, low + width - margin)
+}
+
+fn randomize(network: &mut Network, rows: &Statistics, seed: u64) {
+    let mut source = generator(seed);
+    let last = network.layers.len() - 1;
+    for (index, layer) in network.layers.iter().enumerate() {
+        let length = if index == last { OUTPUT_LENGTH } else { hidden_length(layer) };
+        let length = length / steepness(layer.activation);
+        let (low, _) = layer.activation.range();
+        for unit in network.weights[layer.weights()].chunks_exact_mut(layer.unit_len()) {
+            let (bias, weights) = unit.split_last_mut().expect("a unit has a bias");
+            for (input, weight) in weights.iter_mut().enumerate() {
+                // Training cannot correct the weight of a constant input, so it gets none.
+                let is_silent = index == 0 && rows.inputs[input].is_constant();
+                *weight = if is_silent { 0.0 } else { normal(&mut source) };
+            }
+            let drawn = weights.iter().map(|weight| weight * weight).sum::<f64>().sqrt();
+            weights.iter_mut().for_each(|weight| *weight *= length / drawn.max(f64::MIN_POSITIVE));
+            *bias = match index == last {
+                // Outputs with a floor start above it, where they have a gradient.
+                true if low == 0.0 && layer.activation.curve != Curve::Logistic => 0.5,
+                true => 0.0,
+                false => length * source.random_range(-BIAS_REACH..BIAS_REACH),
+            };
+        }
+    }
+}
+
+/// The length of a hidden unit's weight vector.
+///
+/// After Nguyen and Widrow (1990): `H` units can divide each of `n` inputs into `H^(1/n)` parts, and
+/// each unit's active region should span about one part.
+fn hidden_length(layer: &Layer) -> f64 {
+    0.3 * (layer.units as f64).powf(1.0 / layer.inputs as f64)
+}
+
+/// How quickly the activation crosses its range, relative to tanh.
+fn steepness(activation: Activation) -> f64 {
+    let a = activation.parameter.abs().clamp(1e-3, 1e3);
+    match activation.curve {
+        Curve::Logistic => a / 2.0,
+        Curve::Rational { .. } => a.recip(),
+        Curve::Saturating => 2.0 * a,
+        Curve::DeadZone => 1.0,
+        _ => a,
+    }
+}

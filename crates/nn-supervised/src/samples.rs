@@ -1,0 +1,102 @@
+//! The rows that a supervised learner is given.
+
+use std::ops::Range;
+
+use nn_core::check;
+use nn_core::nalgebra::DMatrix;
+
+use crate::FitError;
+
+/// What the network should answer for each row.
+#[derive(Debug, Clone, Copy)]
+pub enum Targets<'a> {
+    /// Rows × outputs.
+    Numbers(&'a DMatrix<f64>),
+    /// One class a row.
+    Classes {
+        /// Each row's class, from 0.
+        labels: &'a [usize],
+        /// The number of classes, some of which may have no row.
+        count: usize,
+    },
+}
+
+/// Borrowed training data, with rows as samples. Fitting checks it.
+#[derive(Debug, Clone, Copy)]
+pub struct Samples<'a> {
+    pub(crate) inputs: &'a DMatrix<f64>,
+    pub(crate) targets: Targets<'a>,
+    pub(crate) weights: Option<&'a [f64]>,
+    pub(crate) validation: Option<&'a Samples<'a>>,
+}
+
+impl<'a> Samples<'a> {
+    /// Rows of inputs with their targets.
+    pub fn new(inputs: &'a DMatrix<f64>, targets: Targets<'a>) -> Self {
+        Self { inputs, targets, weights: None, validation: None }
+    }
+
+    /// Rows with one or more numbers to predict.
+    pub fn regression(inputs: &'a DMatrix<f64>, targets: &'a DMatrix<f64>) -> Self {
+        Self::new(inputs, Targets::Numbers(targets))
+    }
+
+    /// Rows that each belong to one of `count` classes.
+    pub fn classification(inputs: &'a DMatrix<f64>, labels: &'a [usize], count: usize) -> Self {
+        Self::new(inputs, Targets::Classes { labels, count })
+    }
+
+    /// Multiplies each row's error by its weight. Only the ratios between weights matter.
+    pub fn weighted(self, weights: &'a [f64]) -> Self {
+        Self { weights: Some(weights), ..self }
+    }
+
+    /// Watches the error on `validation`, stops when it stalls, and keeps the best weights.
+    pub fn validated_by(self, validation: &'a Samples<'a>) -> Self {
+        Self { validation: Some(validation), ..self }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.inputs.nrows()
+    }
+
+    pub(crate) fn outputs(&self) -> usize {
+        match self.targets {
+            Targets::Numbers(targets) => targets.ncols(),
+            Targets::Classes { count, .. } => count,
+        }
+    }
+
+    pub(crate) fn has_classes(&self) -> bool {
+        matches!(self.targets, Targets::Classes { .. })
+    }
+
+    /// Checks the values and shapes. There may be no rows, as in one block of a larger source.
+    pub(crate) fn validate(&self) -> Result<(), FitError> {
+        let rows = self.rows();
+        check::finite("inputs", self.inputs.as_slice(), rows)?;
+        match self.targets {
+            Targets::Numbers(targets) => {
+                check::count("rows of targets", rows, targets.nrows())?;
+                check::finite("targets", targets.as_slice(), rows)?;
+            }
+            Targets::Classes { labels, count } => {
+                check::count("labels", rows, labels.len())?;
+                if let Some(row) = labels.iter().position(|&class| class >= count) {
+                    return Err(FitError::UnknownClass { row, class: labels[row], classes: count });
+                }
+            }
+        }
+        if let Some(weights) = self.weights {
+            check::count("row weights", rows, weights.len())?;
+            weights.iter().try_for_each(|&weight| check::not_negative("a row weight", weight))?;
+        }
+        Ok(())
+    }
+}
+
+/// Some rows of one column, which are contiguous in nalgebra's storage.
+pub(crate) fn cells<'a>(matrix: &'a DMatrix<f64>, column: usize, rows: &Range<usize>) -> &'a [f64] {
+    &matrix.as_slice()[column * matrix.nrows()..][rows.clone()]
+}
