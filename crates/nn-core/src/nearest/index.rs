@@ -106,7 +106,10 @@ impl<T: Real> RowIndex<T> {
         self.bounded = true;
         let (table, complete) = ((&self.cells[..], self.columns), &mut self.order[..self.complete]);
         self.sketches = Sketches::new(table, complete);
-        if self.sketches.is_none() {
+        if let Some(sketches) = &self.sketches {
+            // Rows that lie close need the same units, which then stay in the cache.
+            balls::gather(sketches.table(), complete, units);
+        } else {
             let sizes = balls::gather(table, complete, units);
             self.regroup(&sizes);
         }

@@ -83,6 +83,11 @@ impl<T: Real> Sketches<T> {
         sketches
     }
 
+    /// The sketches of all rows, and the length of one.
+    pub(super) fn table(&self) -> (&[T], usize) {
+        (&self.rows, LENGTH)
+    }
+
     /// The sketches of some units.
     pub(super) fn panel(&self, weights: &[T]) -> Panel<T> {
         Panel::of(&UnitLanes::new(&self.sketch(weights), LENGTH), LENGTH)

@@ -8,7 +8,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use nn_core::nearest::{Codebook, CodebookScratch};
+use nn_core::nearest::{Codebook, CodebookScratch, Match};
 
 use super::model::select;
 use super::source::Frame;
@@ -18,8 +18,8 @@ use crate::rows::answer_blocks;
 /// The fellows to which a unit is tied.
 const TIES: usize = 12;
 const MOST_AUTOMATIC_CLUSTERS: usize = 30;
-/// A unit's scale is its distance from the fellow of this rank.
-const SCALE_RANK: usize = 3;
+/// A unit's scale is its mean distance from the fellows of these ranks.
+const SCALE_RANKS: [usize; 2] = [2, 3];
 /// Groups less close than this count as equally far apart.
 const FAINT: f64 = 0.01;
 /// The least fall in the logarithm of closeness that marks a number of clusters.
@@ -74,9 +74,12 @@ impl Graph {
                     scratch,
                 ));
             });
-        let nearest: Vec<&[nn_core::nearest::Match]> = nearest.chunks_exact(ranks).collect();
-        let scales: Vec<f64> =
-            nearest.iter().map(|near| near[SCALE_RANK.min(ranks - 1)].distance).collect();
+        let nearest: Vec<&[Match]> = nearest.chunks_exact(ranks).collect();
+        let scale_of = |near: &&[Match]| {
+            let [nearer, farther] = SCALE_RANKS.map(|rank| near[rank.min(ranks - 1)].distance);
+            nearer.midpoint(farther)
+        };
+        let scales: Vec<f64> = nearest.iter().map(scale_of).collect();
         let total: f64 = hits.iter().sum();
         let masses: Vec<f64> = hits.iter().map(|hits| hits / total).collect();
         let mut ties = vec![BTreeMap::new(); hits.len()];
