@@ -34,14 +34,15 @@ pub(crate) fn numeric_value(text: &str) -> Option<f64> {
     (!is_long_code).then_some(value)
 }
 
-/// What all spellings of a name or label share: `400` and `400.0`, or `Temp` and `temp`.
+/// What all spellings of a name or label share: `400` and `400.0`, or `Air temp.` and `air_temp`.
 pub(crate) fn key(text: &str) -> String {
     let text = trim(text);
-    match numeric_value(text) {
-        Some(value) => number::to_text(value),
-        None if text.is_ascii() => text.to_ascii_lowercase(),
-        None => text.nfkc().collect::<String>().to_lowercase(),
+    if let Some(value) = numeric_value(text) {
+        return number::to_text(value);
     }
+    let word = text.strip_suffix('.').filter(|rest| rest.ends_with(char::is_alphabetic));
+    let text = word.unwrap_or(text).replace('_', " ");
+    if text.is_ascii() { text } else { text.nfkc().collect() }.to_lowercase()
 }
 
 /// A list of names to look things up in: by exact spelling first, and then by [`key`].

@@ -57,6 +57,55 @@ pub(crate) fn plain(cell: &str, decimal: Decimal) -> Option<f64> {
     value.is_finite().then_some(value)
 }
 
+/// The plain number that `bytes` start with, and its length. It may pass over a rare spelling.
+#[inline(always)]
+pub(crate) fn leading(bytes: &[u8], decimal: Decimal) -> Option<(f64, usize)> {
+    const POWERS: [u64; 8] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000];
+    // Signs come at random, so they are taken without a branch.
+    let start = usize::from(*bytes.first()? == b'-');
+    let (mut end, mut digits) = (start, 0_u64);
+    while let Some(digit @ 0..10) = bytes.get(end).map(|byte| byte.wrapping_sub(b'0')) {
+        digits = digits.wrapping_mul(10).wrapping_add(u64::from(digit));
+        end += 1;
+    }
+    // Up to 15 digits are exact, as is their power of ten, so one division rounds correctly.
+    let (mut is_short, mut power) = ((1..=8).contains(&(end - start)), 1);
+    if bytes.get(end) == Some(&(decimal.mark() as u8)) {
+        match few_digits(&bytes[end + 1..]) {
+            Some((fraction, count)) => {
+                power = POWERS[count];
+                (end, digits) =
+                    (end + 1 + count, digits.wrapping_mul(power).wrapping_add(fraction));
+            }
+            None => is_short = false,
+        }
+    }
+    if is_short && !matches!(bytes.get(end), Some(b'e' | b'E')) {
+        let size = digits as i64 as f64 / power as i64 as f64;
+        return Some((f64::from_bits(size.to_bits() | (start as u64) << 63), end));
+    }
+    let (size, length) = fast_float2::parse_partial::<f64, _>(&bytes[start..]).ok()?;
+    let is_plain = decimal == Decimal::Point && size.is_finite() && bytes[start].is_ascii_digit();
+    is_plain.then(|| (f64::from_bits(size.to_bits() | (start as u64) << 63), start + length))
+}
+
+/// The value and count of the one to seven digits that `bytes` start with, all taken at once.
+#[inline(always)]
+fn few_digits(bytes: &[u8]) -> Option<(u64, usize)> {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    let values = u64::from_le_bytes(*bytes.first_chunk()?) ^ (EACH * u64::from(b'0'));
+    let over_nine = (values | values.wrapping_add(EACH * (0x80 - 10))) & (EACH * 0x80);
+    let count = over_nine.trailing_zeros() as usize / 8;
+    if !(1..8).contains(&count) {
+        return None;
+    }
+    // Each step joins neighbours, of which the lower bytes hold the earlier digits.
+    let ones = values << (64 - 8 * count);
+    let twos = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
+    Some((fours.wrapping_mul(10_000).wrapping_add(fours >> 32) & 0xffff_ffff, count))
+}
+
 /// A finite number in any accepted spelling.
 pub(crate) fn parse(cell: &str, decimal: Decimal) -> Option<f64> {
     plain(cell, decimal).or_else(|| parse_shifted(cell, decimal, 0))

@@ -2,7 +2,7 @@
 
 use memchr::{memchr, memchr2};
 
-use super::fields::{ALIGNED, NO_SEPARATOR, next_line};
+use super::fields::{ALIGNED, Flaw, NO_SEPARATOR, next_line};
 use super::sample::{Row, Sample};
 use crate::names::trim;
 use crate::{Error, Result, number};
@@ -42,7 +42,8 @@ impl<'a> Candidate<'a> {
         let numeric = share(cells.map(|cell| number::parse_either(cell).is_some()));
         let rows = sample.rows.iter().filter(|row| !row.is_comment());
         let regular = share(rows.map(|row| row.cells.len() == sample.width));
-        (sample.width > 1).then_some(Self { sample, regular, numeric })
+        let cuts = sample.width > 1 || sample.flaw == Some(Flaw::ManyCells);
+        cuts.then_some(Self { sample, regular, numeric })
     }
 
     fn score(&self) -> f64 {

@@ -11,7 +11,7 @@ use memchr::{memchr, memchr2, memchr2_iter};
 
 use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS};
 use crate::names::trim;
-use crate::{Error, Place};
+use crate::{Decimal, Error, Place, number};
 
 /// The separator that stands for any run of spaces and tabs.
 pub(super) const ALIGNED: u8 = b' ';
@@ -19,7 +19,7 @@ pub(super) const ALIGNED: u8 = b' ';
 pub(super) const NO_SEPARATOR: u8 = b'\n';
 
 /// A reason why text cannot be cut into cells.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Flaw {
     OpenQuote,
     LongCell,
@@ -58,16 +58,18 @@ impl<'a> Cursor<'a> {
         self.text.as_bytes().get(self.at).copied()
     }
 
-    /// Takes the next cell if it is a bare finite number, and tells whether it ended its row.
-    #[inline]
-    pub(super) fn number(&mut self) -> Option<(f64, bool)> {
-        let start = self.after_padding(self.at);
-        let (value, length) =
-            fast_float2::parse_partial::<f64, _>(&self.text.as_bytes()[start..]).ok()?;
-        if !value.is_finite() {
-            return None;
+    /// Takes the next cell if it is a plain number, and tells whether it ended its row.
+    #[inline(always)]
+    pub(super) fn number(&mut self, decimal: Decimal) -> Option<(f64, bool)> {
+        let bytes = self.text.as_bytes();
+        let open = self.after_padding(self.at);
+        if bytes.get(open) == Some(&b'"') {
+            let (value, length) = number::leading(&bytes[open + 1..], decimal)?;
+            bytes.get(open + 1 + length).filter(|&&byte| byte == b'"')?;
+            return Some((value, self.close_cell(open + length + 2)?));
         }
-        Some((value, self.close_cell(start + length)?))
+        let (value, length) = number::leading(&bytes[open..], decimal)?;
+        Some((value, self.close_cell(open + length)?))
     }
 
     /// Takes the next cell, trimmed, and tells whether it ended its row.
@@ -153,7 +155,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// If a cell can end at `end`, moves past that, and tells whether the row ends too.
-    #[inline]
+    #[inline(always)]
     fn close_cell(&mut self, end: usize) -> Option<bool> {
         let bytes = self.text.as_bytes();
         let next = if self.separator == ALIGNED { self.after_padding(end) } else { end };

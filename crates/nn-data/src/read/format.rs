@@ -58,11 +58,13 @@ pub(super) struct Format {
 }
 
 impl Format {
-    /// Whether a number that Rust would read means just that.
-    pub(super) fn takes_bare_numbers(&self, separator: u8) -> bool {
-        self.decimal == Decimal::Point
-            && !self.is_hundredths
-            && (self.is_settled || separator != b';')
+    /// The mark with which a plain number means just what it says, if there is one.
+    pub(super) fn plain_mark(&self, separator: u8) -> Option<Decimal> {
+        let is_safe = match self.decimal {
+            Decimal::Point => self.is_settled || separator != b';',
+            Decimal::Comma => separator != b',',
+        };
+        (is_safe && !self.is_hundredths).then_some(self.decimal)
     }
 
     /// The value of `cell`, which is NaN if it is missing.

@@ -26,12 +26,15 @@ impl Gathered {
         }
     }
 
-    /// Adds `pieces`, of which the first starts on `line`, and tells how many lines they end.
-    pub(super) fn add(&mut self, pieces: &[Piece<'_>], line: u64) -> Result<u64, TryReserveError> {
-        let mut line_ends = 0;
+    /// Adds `pieces`, of which the first starts on `line`.
+    pub(super) fn add(
+        &mut self,
+        pieces: &[Piece<'_>],
+        mut line: u64,
+    ) -> Result<(), TryReserveError> {
         for piece in pieces {
-            self.lines.append(&piece.lines, line + line_ends);
-            line_ends += piece.line_ends;
+            self.lines.append(&piece.lines, line);
+            line += piece.line_ends;
         }
         let rows = self.lines.rows();
         if let Some(last) = pieces.iter().rev().find_map(|piece| piece.last_row) {
@@ -64,7 +67,7 @@ impl Gathered {
             self.numbers.chunks_mut(band).enumerate().for_each(add_numbers);
             self.texts.iter_mut().enumerate().for_each(add_text);
         }
-        Ok(line_ends)
+        Ok(())
     }
 
     /// Makes room for `rows` rows in all.

@@ -2,8 +2,9 @@
 //!
 //! Bytes become text (`text`, `gzip`, `workbook`). Its first rows (`sample`) settle the separator
 //! (`dialect`), the header (`layout`, `header`) and the spelling of numbers (`format`). The rest
-//! is cut into runs of whole rows, which are parsed side by side (`piece`) and joined (`gather`).
+//! is cut into runs of whole rows (`blocks`), which are parsed (`piece`) and joined (`gather`).
 
+mod blocks;
 mod dialect;
 mod fields;
 mod format;
@@ -23,21 +24,15 @@ mod units;
 mod workbook;
 
 pub use options::{ReadAs, ReadOptions, Source};
-use rayon::prelude::*;
 
 use self::format::{Format, Missing};
 use self::gather::Gathered;
 use self::header::Heading;
-use self::piece::{Fault, Plan, Slot};
+use self::piece::{Plan, Slot};
 use self::text::Text;
-use crate::limits::{MAX_ROW_BYTES, MAX_ROWS};
-use crate::names::Index;
-use crate::{Column, Error, Place, Result, Table, Tag, Values};
 
-/// The text that one thread parses at a time. A file this small never starts a second thread.
-const PIECE_BYTES: usize = 1 << 17;
-/// The text of one block, unless the table is very wide.
-const BLOCK_BYTES: usize = 1 << 21;
+use crate::names::Index;
+use crate::{Column, Error, Result, Table, Tag, Values};
 
 /// Reads the whole of a table, and infers what each column holds.
 ///
@@ -171,54 +166,14 @@ impl Reader {
             numbers: slots.iter().filter(|slot| slot.number.is_some()).count(),
             slots,
             is_raw,
+            headings: &self.headings,
             formats: &self.formats,
             missing: &self.missing,
             separator: self.separator,
             required_cells: self.required_cells,
             allows_margin_notes: self.text.is_sheet,
         };
-        let text = &mut self.text;
-        let mut gathered = Gathered::new(plan.numbers, plan.is_raw.len());
-        let block_bytes = (256 * plan.slots.len()).clamp(BLOCK_BYTES, 8 * BLOCK_BYTES);
-        while !(text.is_complete && text.buffer.is_empty())
-            && (takes_all || gathered.lines.rows() == 0)
-        {
-            let is_first = gathered.lines.rows() == 0;
-            let ends = piece_ends(text, block_bytes, plan.separator)?;
-            let parse = |bounds: &[usize]| plan.parse(&text.buffer[bounds[0]..bounds[1]]);
-            let parsed: Vec<_> = match ends.len() {
-                2 => vec![parse(&ends)],
-                _ => ends.par_windows(2).map(parse).collect(),
-            };
-            let mut pieces = Vec::with_capacity(parsed.len());
-            let mut line = text.line;
-            for outcome in parsed {
-                let piece = outcome.map_err(|(at, fault)| {
-                    describe(fault, text.place(line + at), &self.headings, &plan)
-                })?;
-                line += piece.line_ends;
-                pieces.push(piece);
-            }
-            let out_of_memory = |_| Error::OutOfMemory { file: text.file.clone() };
-            let line_ends = gathered.add(&pieces, text.line).map_err(out_of_memory)?;
-            text.consume(ends[ends.len() - 1], line_ends);
-            if gathered.lines.rows() > MAX_ROWS {
-                return Err(Error::PastLimit {
-                    place: text.place(text.line),
-                    what: "rows",
-                    limit: MAX_ROWS,
-                });
-            }
-            if takes_all
-                && is_first
-                && !text.is_complete
-                && let Some(growth) = text.expected_growth()
-            {
-                // Only a guess: if the memory for it is refused, the real rows may still fit.
-                let _ = gathered.reserve((1.02 * growth * gathered.lines.rows() as f64) as usize);
-            }
-        }
-        Ok((gathered, stores))
+        Ok((blocks::gather(&mut self.text, &plan, takes_all)?, stores))
     }
 
     /// What to do with each cell, which lists of text are raw, and where each wanted column goes.
@@ -242,8 +197,9 @@ impl Reader {
         let mut numbers_before = Vec::with_capacity(slots.len());
         let mut count = 0;
         for slot in &mut slots {
-            let is_bare = |column: usize| self.formats[column].takes_bare_numbers(self.separator);
-            slot.is_quick = slot.texts.is_empty() && slot.number.is_some_and(is_bare);
+            let only_number = slot.number.filter(|_| slot.texts.is_empty());
+            slot.quick =
+                only_number.and_then(|column| self.formats[column].plain_mark(self.separator));
             numbers_before.push(count);
             count += usize::from(slot.number.is_some());
         }
@@ -277,53 +233,5 @@ impl Reader {
             columns.push(Column { name: name.clone(), unit, tag: *tag, values });
         }
         Table { name: self.name().to_owned(), columns, lines: gathered.lines }
-    }
-}
-
-/// Reads about `block_bytes` of text, and gives the bounds of its pieces, starting with 0.
-fn piece_ends(text: &mut Text, block_bytes: usize, separator: u8) -> Result<Vec<usize>> {
-    text.fill(block_bytes)?;
-    loop {
-        let (mut ends, mut end) = (vec![0], 0);
-        while let Some(length) = fields::next_row(&text.buffer[end..], PIECE_BYTES, separator) {
-            end += length;
-            ends.push(end);
-        }
-        if text.is_complete {
-            ends.push(text.buffer.len());
-        }
-        if ends.len() > 1 {
-            return Ok(ends);
-        }
-        if text.buffer.len() > MAX_ROW_BYTES + PIECE_BYTES {
-            let mut cursor = fields::Cursor::new(&text.buffer, separator);
-            let mut line = 0;
-            while cursor.at <= PIECE_BYTES {
-                line = text.line + cursor.line;
-                cursor.row(0).map_err(|flaw| flaw.at(text.place(line)))?;
-            }
-            return Err(Error::PastLimit {
-                place: text.place(line),
-                what: "bytes in a row",
-                limit: MAX_ROW_BYTES,
-            });
-        }
-        text.fill((2 * text.buffer.len()).min(MAX_ROW_BYTES + 2 * PIECE_BYTES))?;
-    }
-}
-
-fn describe(fault: Fault, place: Place, headings: &[Heading], plan: &Plan<'_>) -> Error {
-    let expected = plan.slots.len();
-    match fault {
-        Fault::Flaw(flaw) => flaw.at(place),
-        Fault::Short { found } => Error::ShortRow { place, found, expected },
-        Fault::Long { cell } => Error::LongRow { place, cell, expected },
-        Fault::Number { column, cell } => {
-            plan.formats[column].refusal(place.column(&headings[column].name), &cell)
-        }
-        Fault::SpreadsheetError { position, cell } => {
-            let column = headings.partition_point(|heading| heading.position < position);
-            Error::SpreadsheetError { place: place.column(&headings[column].name), cell }
-        }
     }
 }

@@ -4,18 +4,19 @@ use std::borrow::Cow;
 
 use super::fields::{Cursor, Flaw};
 use super::format::{Format, Missing};
+use super::header::Heading;
 use super::sample::is_remark;
 use crate::table::{LabelsBuilder, Lines};
 use crate::write::unguarded;
-use crate::{Labels, number};
+use crate::{Decimal, Error, Labels, Place, number};
 
 /// What to do with one cell of each row.
 #[derive(Clone, Default)]
 pub(super) struct Slot {
     /// The file's column, if the cell is to be read as a number.
     pub(super) number: Option<usize>,
-    /// Whether a bare number is all that is wanted of it.
-    pub(super) is_quick: bool,
+    /// The decimal mark, if a plain number is all that is wanted of it.
+    pub(super) quick: Option<Decimal>,
     /// The lists of text that it joins.
     pub(super) texts: Vec<usize>,
 }
@@ -27,6 +28,7 @@ pub(super) struct Plan<'a> {
     pub(super) numbers: usize,
     /// For each list of text, whether its cells are kept just as they are.
     pub(super) is_raw: Vec<bool>,
+    pub(super) headings: &'a [Heading],
     pub(super) formats: &'a [Format],
     pub(super) missing: &'a Missing,
     pub(super) separator: u8,
@@ -85,8 +87,24 @@ impl Plan<'_> {
         })
     }
 
+    pub(super) fn describe(&self, fault: Fault, place: Place) -> Error {
+        let (headings, expected) = (self.headings, self.slots.len());
+        match fault {
+            Fault::Flaw(flaw) => flaw.at(place),
+            Fault::Short { found } => Error::ShortRow { place, found, expected },
+            Fault::Long { cell } => Error::LongRow { place, cell, expected },
+            Fault::Number { column, cell } => {
+                self.formats[column].refusal(place.column(&headings[column].name), &cell)
+            }
+            Fault::SpreadsheetError { position, cell } => {
+                let column = headings.partition_point(|heading| heading.position < position);
+                Error::SpreadsheetError { place: place.column(&headings[column].name), cell }
+            }
+        }
+    }
+
     fn skip_remark(&self, cursor: &mut Cursor<'_>) -> bool {
-        if !cursor.text[cursor.at..].trim_start_matches(' ').starts_with('#') {
+        if !cursor.text[cursor.at..].trim_start_matches(' ').starts_with(['#', '`']) {
             return false;
         }
         let mut ahead = cursor.clone();
@@ -112,8 +130,8 @@ impl Plan<'_> {
                     return Err(Fault::Short { found: position });
                 }
                 Cow::Borrowed("")
-            } else if slot.is_quick
-                && let Some((value, is_last)) = cursor.number()
+            } else if let Some(decimal) = slot.quick
+                && let Some((value, is_last)) = cursor.number(decimal)
             {
                 numbers.push(self.missing.screened(value));
                 has_ended = is_last;
@@ -166,7 +184,7 @@ impl Plan<'_> {
 
     /// Does what is needed once for each distinct cell, not once for each row.
     fn finish<'a>(&self, list: TextList<'a>, is_raw: bool) -> (Vec<u32>, Vec<Cow<'a, str>>) {
-        let (mut codes, cells) = list.into_parts();
+        let TextList { mut codes, cells, .. } = list;
         let mut names = Vec::with_capacity(cells.len());
         let mut code_of = |cell: Cow<'a, str>| {
             if !is_raw && self.missing.is_listed(&cell) {

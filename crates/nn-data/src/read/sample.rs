@@ -31,11 +31,12 @@ impl Row<'_> {
     }
 }
 
-/// Whether a row with this first cell could be a comment.
+/// Whether a row with this first cell could be a comment, or the fence around pasted text.
 pub(super) fn starts_comment(cell: &str) -> bool {
-    cell.starts_with('#')
-        && !number::is_default_missing(cell)
-        && !number::is_spreadsheet_error(cell)
+    cell.starts_with("```")
+        || cell.starts_with('#')
+            && !number::is_default_missing(cell)
+            && !number::is_spreadsheet_error(cell)
 }
 
 /// Whether a row among the data of a table of `width` columns is a comment.

@@ -6,8 +6,12 @@ use crate::{Labels, Table, Values};
 /// Whether a column that started with words, or with nothing, holds numbers after all: most of
 /// its cells do, or a few words such as `Bad` stand among many different numbers.
 pub(super) fn holds_numbers(labels: &Labels, format: &Format, missing: &Missing) -> bool {
+    const CLEARLY_TEXT: usize = 1000;
     let (mut cells, mut distinct) = ([0, 0], [0, 0]);
     for (name, count) in labels.names().iter().zip(labels.counts()) {
+        if distinct == [CLEARLY_TEXT, 0] {
+            return false;
+        }
         if !missing.is_word(name) {
             let is_number = usize::from(format.read(name, missing).is_some());
             cells[is_number] += count;

@@ -21,13 +21,54 @@ pub(super) struct Text {
     pub(super) is_complete: bool,
     /// Whether the text is a workbook's sheet, with tabs between its cells.
     pub(super) is_sheet: bool,
+    feed: Feed,
+    /// Text that follows the buffer, and what stopped the reading of it.
+    ahead: (String, Option<Stop>),
+    /// The length of the stream, where that is known.
+    size: Option<u64>,
+    consumed: u64,
+}
+
+/// A stream and its decoder.
+struct Feed {
     stream: Stream,
     decoder: Decoder,
     bytes: Vec<u8>,
-    /// The length of the stream, where that is known.
-    size: Option<u64>,
     bytes_read: u64,
-    text_consumed: u64,
+    has_ended: bool,
+}
+
+enum Stop {
+    Failed(io::Error),
+    Malformed,
+}
+
+impl Feed {
+    fn fill(&mut self, text: &mut String, length: usize) -> Option<Stop> {
+        const STEP: usize = 1 << 16;
+        while text.len() < length && !self.has_ended {
+            self.bytes.clear();
+            self.bytes.reserve(STEP);
+            let count = match (&mut self.stream).take(STEP as u64).read_to_end(&mut self.bytes) {
+                Ok(count) => count,
+                Err(cause) => return Some(Stop::Failed(cause)),
+            };
+            self.bytes_read += count as u64;
+            self.has_ended = count < STEP;
+            text.reserve(
+                self.decoder.max_utf8_buffer_length_without_replacement(count).unwrap_or(count),
+            );
+            let (outcome, _) = self.decoder.decode_to_string_without_replacement(
+                &self.bytes,
+                text,
+                self.has_ended,
+            );
+            if outcome != DecoderResult::InputEmpty {
+                return Some(Stop::Malformed);
+            }
+        }
+        None
+    }
 }
 
 impl Text {
@@ -54,50 +95,58 @@ impl Text {
             line: 1,
             is_complete: false,
             is_sheet,
-            stream,
-            decoder: encoding.new_decoder(),
-            bytes: Vec::new(),
+            feed: Feed {
+                stream,
+                decoder: encoding.new_decoder(),
+                bytes: Vec::new(),
+                bytes_read: 0,
+                has_ended: false,
+            },
+            ahead: (String::new(), None),
             size,
-            bytes_read: 0,
-            text_consumed: 0,
+            consumed: 0,
         })
     }
 
     /// Decodes until the buffer holds `length` bytes, or all that is left.
     pub(super) fn fill(&mut self, length: usize) -> Result<()> {
-        const STEP: usize = 1 << 16;
-        while self.buffer.len() < length && !self.is_complete {
-            self.bytes.clear();
-            self.bytes.reserve(STEP);
-            let read = (&mut self.stream).take(STEP as u64).read_to_end(&mut self.bytes);
-            let count = read.map_err(|cause| failure(&self.file, cause))?;
-            self.bytes_read += count as u64;
-            self.is_complete = count < STEP;
-            let room = self.decoder.max_utf8_buffer_length_without_replacement(count);
-            self.buffer.reserve(room.unwrap_or(count));
-            let (outcome, _) = self.decoder.decode_to_string_without_replacement(
-                &self.bytes,
-                &mut self.buffer,
-                self.is_complete,
-            );
-            if outcome != DecoderResult::InputEmpty {
-                return Err(self.not_text(self.line + count_line_ends(&self.buffer)));
-            }
-        }
-        Ok(())
+        self.buffer.push_str(&self.ahead.0);
+        self.ahead.0.clear();
+        let stop = self.ahead.1.take().or_else(|| self.feed.fill(&mut self.buffer, length));
+        // After a failure, nothing more is read.
+        self.feed.has_ended |= stop.is_some();
+        self.is_complete = self.feed.has_ended;
+        let error = match stop {
+            None => return Ok(()),
+            Some(Stop::Failed(cause)) => failure(&self.file, cause),
+            Some(Stop::Malformed) => self.not_text(self.line + count_line_ends(&self.buffer)),
+        };
+        self.buffer.clear();
+        Err(error)
+    }
+
+    /// Does `work` on the buffer, while another thread decodes the next `length` bytes.
+    pub(super) fn reading_ahead<'a, T: Send>(
+        &'a mut self,
+        length: usize,
+        work: impl FnOnce(&'a str) -> T + Send,
+    ) -> T {
+        let Self { buffer, feed, ahead: (ahead, stop), .. } = self;
+        let buffer: &'a str = buffer;
+        rayon::join(|| *stop = feed.fill(ahead, length), || work(buffer)).1
     }
 
     /// Drops the first `length` bytes of the buffer, which end `lines` lines.
     pub(super) fn consume(&mut self, length: usize, lines: u64) {
         self.buffer.drain(..length);
         self.line += lines;
-        self.text_consumed += length as u64;
+        self.consumed += length as u64;
     }
 
     /// How many times as long as the consumed text the whole is likely to be.
     pub(super) fn expected_growth(&self) -> Option<f64> {
-        let decoded = (self.text_consumed + self.buffer.len() as u64) as f64;
-        Some(self.size? as f64 / self.bytes_read as f64 * decoded / self.text_consumed as f64)
+        let decoded = (self.consumed + (self.buffer.len() + self.ahead.0.len()) as u64) as f64;
+        Some(self.size? as f64 / self.feed.bytes_read as f64 * decoded / self.consumed as f64)
     }
 
     pub(super) fn place(&self, line: u64) -> Place {
@@ -105,7 +154,7 @@ impl Text {
     }
 
     pub(super) fn not_text(&self, line: u64) -> Error {
-        Error::NotText { place: self.place(line), encoding: self.decoder.encoding().name() }
+        Error::NotText { place: self.place(line), encoding: self.feed.decoder.encoding().name() }
     }
 }
 

@@ -1,10 +1,11 @@
 //! Columns of text, stored as a code for each row and a name for each code.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 use std::cmp::Ordering;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 
 use crate::names::{composed, key, numeric_value, trim};
 use crate::{Error, Result, number};
@@ -118,49 +119,58 @@ impl Labels {
 /// Gives each distinct cell a code, in order of appearance.
 pub(crate) struct LabelsBuilder<K> {
     pub(crate) codes: Vec<u32>,
-    known: HashMap<K, u32>,
+    /// The cell that each code stands for.
+    pub(crate) cells: Vec<K>,
+    /// The hash and code of each cell. With the hash at hand, growing touches no text.
+    known: HashTable<(u32, u32)>,
+    hasher: RandomState,
 }
 
 impl<K> Default for LabelsBuilder<K> {
     fn default() -> Self {
-        Self { codes: Vec::new(), known: HashMap::default() }
+        Self { codes: vec![], cells: vec![], known: HashTable::new(), hasher: Default::default() }
     }
 }
 
 impl<K: Hash + Eq> LabelsBuilder<K> {
     #[inline]
     pub(crate) fn push(&mut self, cell: Option<K>) {
-        let next = self.known.len() as u32;
-        self.codes
-            .push(cell.map_or(Labels::MISSING, |cell| *self.known.entry(cell).or_insert(next)));
-    }
-
-    /// The codes, and the cell that each stands for.
-    pub(crate) fn into_parts(self) -> (Vec<u32>, Vec<K>) {
-        let mut cells: Vec<_> = std::iter::repeat_with(|| None).take(self.known.len()).collect();
-        for (cell, code) in self.known {
-            cells[code as usize] = Some(cell);
-        }
-        (self.codes, cells.into_iter().flatten().collect())
+        let code = cell.map_or(Labels::MISSING, |cell| {
+            let code = self.code_of::<K>(&cell);
+            self.cells.extend((code as usize == self.cells.len()).then_some(cell));
+            code
+        });
+        self.codes.push(code);
     }
 
     pub(crate) fn finish(self, name: impl Fn(K) -> String) -> Labels {
-        let (codes, cells) = self.into_parts();
-        Labels::trusted(codes, cells.into_iter().map(name).collect())
+        Labels::trusted(self.codes, self.cells.into_iter().map(name).collect())
+    }
+
+    /// The code of `cell`. If that is new, the caller must add the cell.
+    #[inline]
+    fn code_of<Q: Hash + Eq + ?Sized>(&mut self, cell: &Q) -> u32
+    where
+        K: Borrow<Q>,
+    {
+        let hash = self.hasher.hash_one(cell) as u32;
+        let widened = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let is_same =
+            |known: &(u32, u32)| known.0 == hash && self.cells[known.1 as usize].borrow() == cell;
+        let entry = self.known.entry(widened(hash), is_same, |known| widened(known.0));
+        entry.or_insert((hash, self.cells.len() as u32)).get().1
     }
 }
 
 impl LabelsBuilder<String> {
     /// Adds rows that were coded against their own list of `names`.
-    pub(crate) fn append(&mut self, codes: &[u32], names: &[impl Borrow<str>]) {
+    pub(crate) fn append(&mut self, codes: &[u32], names: &[Cow<'_, str>]) {
         let mut code_of = |name: &str| {
-            let next = self.known.len() as u32;
-            self.known.get(name).copied().unwrap_or_else(|| {
-                self.known.insert(name.to_owned(), next);
-                next
-            })
+            let code = self.code_of(name);
+            self.cells.extend((code as usize == self.cells.len()).then(|| name.to_owned()));
+            code
         };
-        let ours: Vec<_> = names.iter().map(|name| code_of(name.borrow())).collect();
+        let ours: Vec<_> = names.iter().map(|name| code_of(name)).collect();
         let recode = |&code: &u32| *ours.get(code as usize).unwrap_or(&Labels::MISSING);
         self.codes.extend(codes.iter().map(recode));
     }
