@@ -15,8 +15,9 @@ pub const MAX_ROW_BYTES: usize = 32 << 20;
 /// The most categories of one input, and the most classes of a target.
 pub const MAX_CATEGORIES: usize = 2_000;
 
-/// The most cells in the rectangle that holds everything on a workbook's sheet.
-pub const MAX_SHEET_CELLS: usize = 25_000_000;
+/// The most cells in the rectangle that holds everything on a workbook's sheet. The sheets of an
+/// .ods file, which is held whole, may have a quarter of this between them.
+pub const MAX_SHEET_CELLS: usize = 50_000_000;
 
 /// The most bytes that a workbook may unpack to.
 pub const MAX_UNPACKED_BYTES: usize = 1 << 30;

@@ -123,11 +123,13 @@ fn number_repeats(headings: &mut [Heading], remarks: &mut Vec<String>) {
 /// How many cells a row must have. Spreadsheets may leave off empty cells at the end, so a row
 /// can stop before columns that other rows have, and mostly leave empty.
 pub(super) fn required_cells(headings: &[Heading], data: &[Row<'_>], separator: u8) -> usize {
+    const MOST_OPTIONAL: usize = 32;
     let is_optional = |heading: &&Heading| {
         let filled = data.iter().filter(|row| !row.cell(heading.position).is_empty()).count();
         separator != ALIGNED
             && 2 * filled < data.len()
             && data.iter().any(|row| row.cells.len() > heading.position)
     };
-    headings.iter().rev().find(|heading| !is_optional(heading)).map_or(1, |last| last.position + 1)
+    let optional = headings.iter().rev().take(MOST_OPTIONAL).take_while(is_optional).count();
+    headings[..headings.len() - optional].last().map_or(1, |last| last.position + 1)
 }

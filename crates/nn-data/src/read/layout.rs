@@ -18,6 +18,13 @@ pub(super) struct Layout<'a> {
     pub(super) first_data: usize,
 }
 
+impl Layout<'_> {
+    /// The table's first row.
+    pub(super) fn top(&self) -> usize {
+        self.header.as_ref().map_or(self.first_data, |(at, _)| *at)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Content {
     Nothing,
@@ -117,12 +124,15 @@ impl<'s, 'a> Body<'s, 'a> {
 
     /// Whether `row` is about as wide as the table, and mostly has values where the table does.
     fn holds_data(&self, row: &Row<'_>) -> bool {
+        let is_note = row.is_comment() && !self.later[0].is_comment();
+        if is_note || 2 * row.cells.len() <= self.sample.width {
+            return false;
+        }
         let (values, words) = self.count(self.valued_cells(row));
-        let is_note = row.is_comment() && !self.later.iter().any(|row| row.is_comment());
         // An export's detail, such as `Operator:,7` or `Points,500,,,`.
         let is_detail = row.filled().next().is_some_and(|first| first.ends_with([':', '=']))
             || (2 * row.filled().count() <= self.live.len() && !self.repeats_a_label(row));
-        values > words && 2 * row.cells.len() > self.sample.width && !is_note && !is_detail
+        values > words && !is_detail
     }
 
     /// Whether `row` has, in a column of text, a label that the later rows have there too.
@@ -182,29 +192,43 @@ impl<'s, 'a> Body<'s, 'a> {
     /// units may stand as well.
     fn header_above(&self, end: usize) -> Option<usize> {
         let rows = &self.sample.rows;
-        let distinct = |at: usize| {
-            let names = self.names_in(&rows[at])?;
-            let names: HashSet<_> = names.iter().filter(|name| !is_rule(name)).collect();
-            Some(names.len())
+        let could_be_header = |&at: &usize| {
+            !self.is_data(at)
+                && !self.repeats_a_label(&rows[at])
+                && self.names_in(&rows[at]).is_some()
         };
-        let could_be_header = |&at: &usize| !self.is_data(at) && !self.repeats_a_label(&rows[at]);
-        let mut candidates =
-            (0..end).rev().filter(could_be_header).filter_map(|at| Some((at, distinct(at)?)));
-        let (mut best, mut most) = candidates.next()?;
-        for (at, count) in candidates {
-            let is_adjacent = at + 1 == best && !rows[best].follows_gap;
-            let is_as_wide = rows[at].cells.len().abs_diff(rows[best].cells.len()) <= 1;
-            // Above a narrow table, `Operator,Smith` is as full as a header.
-            let wins_tie = self.live.len() > 2 && !rows[at].is_comment();
-            let is_better = looks_like_units(&rows[best])
-                || is_mistyped_data(self.valued_cells(&rows[best]))
-                || (is_as_wide && (count > most || (count == most && wins_tie)));
-            if !(is_adjacent && is_better) {
-                break;
-            }
-            (best, most) = (at, count);
+        let mut candidates = (0..end).rev().filter(could_be_header);
+        let mut best = candidates.next()?;
+        while let Some(at) =
+            candidates.next().filter(|&at| at + 1 == best && !rows[best].follows_gap)
+            && self.heads(&rows[at], &rows[best])
+        {
+            best = at;
         }
         Some(best)
+    }
+
+    /// Whether `upper` is likelier to be the header than the row just below it.
+    fn heads(&self, upper: &Row<'a>, lower: &Row<'a>) -> bool {
+        if looks_like_units(lower) || is_mistyped_data(self.valued_cells(lower)) {
+            return true;
+        }
+        let has_values = |row: &Row<'_>| self.count(self.valued_cells(row)).0 > 0;
+        let is_as_wide = upper.cells.len().abs_diff(lower.cells.len()) <= 1;
+        if !is_as_wide || has_values(upper) != has_values(lower) {
+            return is_as_wide && has_values(lower);
+        }
+        let distinct = |row: &Row<'a>| {
+            let names = self.names_in(row).unwrap_or_default();
+            names.iter().filter(|name| !is_rule(name)).collect::<HashSet<_>>().len()
+        };
+        // `Operator,Smith` above two columns, or any title above aligned ones, can be as full as
+        // a header.
+        let is_no_title = self.live.len() > 2
+            && (self.sample.rest.separator != ALIGNED
+                || lower.filled().any(|cell| cell.len() > 1 && is_unit(cell)));
+        let wins_tie = !upper.is_comment() && (is_no_title || lower.is_comment());
+        distinct(upper) + usize::from(wins_tie) > distinct(lower)
     }
 
     /// Whether a row under the header holds units or other notes on the columns, and no data.
@@ -228,7 +252,9 @@ impl<'s, 'a> Body<'s, 'a> {
         let is_name = |cell: &str| {
             self.content(cell) == Content::Word && cell.starts_with(char::is_alphabetic)
         };
-        if self.valued_cells(row).any(is_name) {
+        let has_units =
+            |row: &Row<'_>| self.valued_cells(row).any(|cell| split_unit(cell).is_some());
+        if self.valued_cells(row).any(is_name) || (has_units(row) && !below.iter().any(has_units)) {
             return true;
         }
         let numbered = self
@@ -252,7 +278,12 @@ impl<'s, 'a> Body<'s, 'a> {
         let counts_columns =
             names[..2] == [0.0, 1.0] && next.iter().any(|cell| cell.fract() != 0.0);
         let is_scale = (names.len() >= 5 || counts_columns) && is_even(&names) && !is_even(&next);
-        has_corner || is_scale || (names.len() >= 3 && stands_out)
+        let are_years = is_even(&names)
+            && names.iter().all(|year| (1900.0..2100.0).contains(year) && year.fract() == 0.0);
+        has_corner
+            || is_scale
+            || (are_years && !is_even(&next))
+            || (stands_out && (names.len() >= 3 || below.len() >= 3))
     }
 }
 

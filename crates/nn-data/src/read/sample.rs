@@ -41,9 +41,10 @@ pub(super) fn starts_comment(cell: &str) -> bool {
 
 /// Whether a row among the data of a table of `width` columns is a comment.
 pub(super) fn is_remark(cells: &[Cow<'_, str>], width: usize, separator: u8) -> bool {
-    let has_one_cell = width > 2 && cells[1..].iter().all(|cell| cell.is_empty());
+    // A spreadsheet pads a comment with empty cells.
+    let is_padded = cells[0].contains("# ") && cells[1..].iter().all(|cell| cell.is_empty());
     starts_comment(&cells[0])
-        && (cells.len() < width || has_one_cell || (separator == ALIGNED && cells[0] == "#"))
+        && (cells.len() < width || is_padded || (separator == ALIGNED && cells[0] == "#"))
 }
 
 pub(super) struct Sample<'a> {
@@ -87,6 +88,15 @@ impl<'a> Sample<'a> {
         }
         sample.width = commonest(sample.later_rows().iter().map(|row| row.cells.len()).collect());
         sample
+    }
+
+    /// Forgets the comments among the rows from `first` on.
+    pub(super) fn drop_remarks(&mut self, first: usize) {
+        let (width, separator) = (self.width, self.rest.separator);
+        let data = self.rows.split_off(first).into_iter();
+        self.rows.extend(
+            data.filter(|row| !(row.is_comment() && is_remark(&row.cells, width, separator))),
+        );
     }
 
     /// The second half of the rows, which are data even where the first are notes.

@@ -1,14 +1,14 @@
 //! Opening a file: everything that is settled from its start.
 
-use super::fields::{count_line_ends, next_line};
+use super::fields::{Flaw, count_line_ends, next_line};
 use super::format::{Missing, formats};
 use super::header::{headings, required_cells};
-use super::layout::Body;
+use super::layout::{Body, Layout};
 use super::sample::Sample;
 use super::text::Text;
 use super::{ReadAs, ReadOptions, Reader, Source, dialect};
 use crate::limits::{MAX_COLUMNS, MAX_ROW_BYTES};
-use crate::{Error, Result, Tag};
+use crate::{Error, Result, Tag, number};
 
 /// How much text dialect and layout are settled from.
 const HEAD_BYTES: usize = 1 << 20;
@@ -25,7 +25,7 @@ impl Reader {
         let separator = given_separator(&mut text, options)?;
         let whole_lines = text.buffer.rfind(['\n', '\r']).filter(|_| !text.is_complete);
         let head = &text.buffer[..whole_lines.unwrap_or(text.buffer.len())];
-        let sample = match separator {
+        let mut sample = match separator {
             Some(separator) => Sample::take(head, separator),
             None => dialect::detect(head),
         };
@@ -39,24 +39,19 @@ impl Reader {
 
         let missing = Missing::new(options.missing.as_deref());
         let layout = Body::of(&sample, &missing).layout(options.header, options.skip.is_some());
-        let mut remarks = Vec::new();
-        let top = layout.header.as_ref().map_or(layout.first_data, |(at, _)| *at);
-        let top_line = text.line + sample.rows[top].line;
-        if sample.rows[..top].iter().any(|row| !row.is_comment()) {
-            remarks.push(format!("the table starts on line {top_line}; --skip sets another start"));
-        }
-        if layout.header.is_none() && options.header.is_none() {
-            remarks.push("no header was found, so the columns are named 1, 2 and so on".to_owned());
-        }
+        let top_line = text.line + sample.rows[layout.top()].line;
+        let mut remarks = layout_remarks(&sample, &layout, top_line, options);
+        sample.drop_remarks(layout.first_data);
         let headings = headings(&sample, &layout, &mut remarks);
         if headings.len() > MAX_COLUMNS {
-            return Err(super::fields::Flaw::ManyCells.at(text.place(top_line)));
+            return Err(Flaw::ManyCells.at(text.place(top_line)));
         }
         let data = &sample.rows[layout.first_data..];
         let separator = sample.rest.separator;
         let formats = formats(&sample, data, &headings, &missing, options.decimal);
-        let pads = options.pad_rows || text.is_sheet;
-        let required_cells = if pads { 1 } else { required_cells(&headings, data, separator) };
+
+        let required_cells =
+            if options.pad_rows { 1 } else { required_cells(&headings, data, separator) };
         let (start, line) =
             data.first().map_or((sample.rest.at, sample.rest.line), |row| (row.start, row.line));
         text.consume(start, line);
@@ -69,6 +64,33 @@ impl Reader {
         }
         Ok(reader)
     }
+}
+
+/// What was guessed about the layout of a table that starts on `line`.
+fn layout_remarks(
+    sample: &Sample<'_>,
+    layout: &Layout<'_>,
+    line: u64,
+    options: &ReadOptions,
+) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if sample.rows[..layout.top()].iter().any(|row| !row.is_comment()) {
+        remarks.push(format!("the table starts on line {line}; --skip sets another start"));
+    }
+    match (options.header, &layout.header) {
+        (None, None) => {
+            remarks.push("no header was found, so the columns are named 1, 2 and so on".to_owned())
+        }
+        (None, Some((_, names)))
+            if names.iter().all(|name| number::parse_either(name).is_some()) =>
+        {
+            remarks.push(format!(
+                "the numbers on line {line} name the columns; --header no makes them data"
+            ));
+        }
+        _ => {}
+    }
+    remarks
 }
 
 fn skip_lines(text: &mut Text, mut lines: usize) -> Result<()> {

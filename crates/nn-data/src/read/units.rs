@@ -1,13 +1,14 @@
 //! Recognising units of measurement.
 
-const PREFIXED: [&str; 24] = [
+const PREFIXED: &[&str] = &[
     "m", "g", "s", "A", "V", "W", "J", "N", "K", "Pa", "Hz", "bar", "mol", "l", "L", "Wh", "Ah",
     "Nm", "VA", "eV", "ohm", "Ohm", "rad", "cal",
 ];
-const OTHERS: [&str; 38] = [
+const OTHERS: &[&str] = &[
     "C", "F", "degC", "degF", "deg", "h", "hr", "hours", "min", "minutes", "sec", "seconds", "d",
     "days", "years", "yr", "in", "ft", "mi", "lb", "lbs", "oz", "t", "psi", "atm", "rpm", "mph",
-    "kph", "hp", "dB", "ppm", "ppb", "mmHg", "AU", "a.u.", "counts", "USD", "EUR",
+    "kph", "hp", "dB", "ppm", "ppb", "mmHg", "AU", "a.u.", "counts", "USD", "EUR", "percent",
+    "celsius", "kelvin", "degrees", "volts", "amps", "metres", "meters", "grams",
 ];
 
 /// Whether `text` is plainly a unit, such as `kg`, `°C`, `m3/h` or `%`.

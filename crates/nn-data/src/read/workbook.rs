@@ -45,11 +45,11 @@ impl Book<'_> {
         Ok(())
     }
 
-    fn check_extent(&self, rows: usize, columns: usize) -> Result<()> {
-        if rows.saturating_mul(columns) > MAX_SHEET_CELLS {
+    fn check_extent(&self, rows: usize, columns: usize, limit: usize) -> Result<()> {
+        if rows.saturating_mul(columns) > limit {
             let place = Place::file(self.file).line(rows as u64);
             let what = "cells from the corner of a sheet to its furthest entry";
-            return Err(Error::PastLimit { place, what, limit: MAX_SHEET_CELLS });
+            return Err(Error::PastLimit { place, what, limit });
         }
         Ok(())
     }
@@ -103,8 +103,7 @@ impl Book<'_> {
                     let mut names = tag.attributes().flatten().map(|attribute| attribute.key.0);
                     if names.any(|name| name.contains("value") || name == "table:formula") {
                         (used_rows, width) = (earlier_rows + row, width.max(column));
-                        // calamine keeps a value and a formula for each cell.
-                        self.check_extent(used_rows, 2 * width)?;
+                        self.check_extent(used_rows, width, MAX_SHEET_CELLS / 4)?;
                     }
                 }
                 _ => {}
@@ -156,7 +155,7 @@ impl Book<'_> {
             if *value == Data::Empty {
                 return Ok(());
             }
-            self.check_extent(row + 1, sheet.width.max(column + 1))?;
+            self.check_extent(row + 1, sheet.width.max(column + 1), MAX_SHEET_CELLS)?;
             if !sheet.move_to(row, column) {
                 return Err(self.bad("its cells are out of order"));
             }
@@ -192,6 +191,8 @@ struct Sheet {
     /// The rows with more than one entry.
     full_rows: usize,
     entries_in_row: usize,
+    /// Whether some text could pass for a number with a decimal comma.
+    has_decimal_commas: bool,
 }
 
 impl Sheet {
@@ -218,14 +219,9 @@ impl Sheet {
     }
 
     fn write(&mut self, value: &Data) {
+        self.has_decimal_commas |= matches!(value, Data::String(text) if text.contains([',', '.']) && text.starts_with(|c: char| !c.is_alphabetic()));
         let text = match value {
-            Data::Float(value) => {
-                let text = number::to_text(*value);
-                // A fourth decimal keeps 1.234 from ever being read as thousands.
-                let is_unclear =
-                    text.contains('.') && number::parse(&text, Decimal::Comma).is_some();
-                if is_unclear { text + "0" } else { text }
-            }
+            Data::Float(value) => number::to_text(*value),
             Data::String(text) => {
                 format!("\"{}\"", text.replace('"', "\"\"").replace(['\n', '\r', '\t'], " "))
             }
@@ -261,11 +257,15 @@ impl Sheet {
     fn squared(self) -> Self {
         let mut text = String::with_capacity(self.text.len());
         for line in self.text.lines() {
-            text.push_str(line);
-            text.extend(std::iter::repeat_n(
-                '\t',
-                self.width.saturating_sub(1 + line.matches('\t').count()),
-            ));
+            for cell in line.split('\t').chain(std::iter::repeat("")).take(self.width) {
+                text.push_str(cell);
+                // A fourth decimal keeps the true number 1.234 from being read as thousands.
+                let is_unclear = self.has_decimal_commas
+                    && cell.contains('.')
+                    && number::parse(cell, Decimal::Comma).is_some();
+                text.push_str(if is_unclear { "0\t" } else { "\t" });
+            }
+            text.pop();
             text.push('\n');
         }
         Self { text, ..self }

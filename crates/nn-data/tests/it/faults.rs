@@ -44,6 +44,12 @@ fn a_word_among_many_numbers_does_not_make_categories() {
 }
 
 #[test]
+fn a_bad_first_row_never_replaces_the_header() {
+    assert_refused("name x y\nNew York 1 2\nParis 3 4\nRome 5 6\n", "line 2", "");
+    assert_refused(",x,y\n0,Bad,Off\n1,3,4\n2,5,6\n", "line 2", "--missing");
+}
+
+#[test]
 fn infinities_and_spreadsheet_errors_are_named() {
     for cell in ["inf", "-Infinity", "1e999", "∞"] {
         assert_refused(

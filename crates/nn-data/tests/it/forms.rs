@@ -185,6 +185,27 @@ fn wavelengths_are_a_header() {
 }
 
 #[test]
+fn years_and_wavelengths_with_units_are_a_header() {
+    assert_eq!(read("region,2019,2020,2021\nEU,1500,2500,1800\nUS,3000,2000,100\n").rows(), 2);
+    assert_reads("400 nm,410 nm\n0.1,0.2\n", "400 nm=[0.1] 410 nm=[0.2]");
+}
+
+#[test]
+fn a_title_as_wide_as_the_table_is_not_its_header() {
+    assert_clean(&format!("Kiln test results\n{}", clean().replace(',', " ")));
+    assert_clean(&format!("Range,400,700\n{}", clean()));
+    assert_clean(&format!("```csv\n{}```\n", clean()));
+}
+
+#[test]
+fn rows_numbered_with_a_hash_are_no_comments() {
+    assert_reads(
+        "n,x,y\n#1,,\n#2,3,4\n#3,5,6\n",
+        "n=[#1, #2, #3] x=[NaN, 3.0, 5.0] y=[NaN, 4.0, 6.0]",
+    );
+}
+
+#[test]
 fn an_unnamed_first_column_is_an_index() {
     for file in
         [",x,y\n0,5,6\n1,7,8\n", "\"x\",\"y\"\n\"a\",5,6\n\"b\",7,8\n", "x\ty\n1\t5\t6\n2\t7\t8\n"]

@@ -13,6 +13,11 @@ fn names_match_despite_case_spaces_composition_and_the_spelling_of_numbers() {
 }
 
 #[test]
+fn a_name_written_as_words_matches() {
+    assert_eq!(read("x,air_temp\n1,2\n").find("Air Temp.").unwrap(), 1);
+}
+
+#[test]
 fn a_wrong_name_suggests_the_nearest() {
     let table = read("cement,compressive_strength\n1,2\n");
     let hint = |name| table.find(name).unwrap_err().hint().unwrap();

@@ -101,3 +101,11 @@ fn a_pipe_is_written_directly_and_its_closing_is_recognised() {
     drop(reader);
     assert!(output.save(b"more").unwrap_err().is_closed_pipe());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn devices_are_written_directly_and_a_full_one_is_an_error() {
+    let save = |device| Output::create(device, &[]).unwrap().save(b"rows");
+    assert!(save("/dev/null").is_ok());
+    assert!(matches!(save("/dev/full"), Err(Error::Write { .. })));
+}
