@@ -1,0 +1,68 @@
+//! Every check of the project, quickest first. A new check is one more entry in [`CHECKS`].
+
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use clap::builder::PossibleValuesParser;
+
+use crate::project::{Run, cargo, target};
+use crate::python::Environment;
+
+struct Check {
+    name: &'static str,
+    run: fn() -> Result<()>,
+}
+
+// Cargo gets the same packages, features and profile each time, so that nothing is built twice.
+const CHECKS: &[Check] = &[
+    Check { name: "format", run: || cargo("fmt --all --check").run() },
+    Check { name: "python", run: lint_python },
+    Check { name: "clippy", run: || workspace("clippy", "--all-targets -- -D warnings").run() },
+    Check { name: "tests", run: || workspace("test", "--no-fail-fast").run() },
+    Check {
+        name: "rustdoc",
+        run: || workspace("doc", "--no-deps").env("RUSTDOCFLAGS", "-D warnings").run(),
+    },
+];
+
+fn workspace(subcommand: &str, rest: &str) -> std::process::Command {
+    cargo(&format!("{subcommand} --release --workspace --all-features --locked {rest}"))
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Run only these checks
+    #[arg(value_name = "CHECK", value_parser = PossibleValuesParser::new(CHECKS.iter().map(|check| check.name)))]
+    only: Vec<String>,
+}
+
+/// Runs the checks, going on after a failure so that one run shows all there is to mend.
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let wanted = |check: &&Check| {
+        options.only.is_empty() || options.only.iter().any(|name| name == check.name)
+    };
+    let (mut summary, mut failed) = (String::new(), Vec::new());
+    for check in CHECKS.iter().filter(wanted) {
+        eprintln!("\n==> {}", check.name);
+        let start = Instant::now();
+        let verdict = match (check.run)() {
+            Ok(()) => "passed".to_owned(),
+            Err(error) => {
+                failed.push(check.name);
+                format!("FAILED: {error:#}")
+            }
+        };
+        summary += &format!("\n{:<10}{:>4} s  {verdict}", check.name, start.elapsed().as_secs());
+    }
+    eprintln!("{summary}");
+    ensure!(failed.is_empty(), "to repeat what failed: cargo xtask check {}", failed.join(" "));
+    Ok(())
+}
+
+fn lint_python() -> Result<()> {
+    let python = Environment::prepare("check", "xtask/requirements.txt")?;
+    let cache = target()?.join("python").join("cache");
+    python.module("ruff").arg("check").env("RUFF_CACHE_DIR", &cache).run()?;
+    python.module("ruff").args(["format", "--check"]).env("RUFF_CACHE_DIR", &cache).run()?;
+    python.module("mypy").env("MYPY_CACHE_DIR", &cache).run()
+}

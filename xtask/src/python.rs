@@ -1,0 +1,53 @@
+//! Python environments under `target/`, so that nothing is installed outside the project.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+
+use crate::project::{Run, command, root, target};
+
+/// A virtual environment that holds the packages of one requirements file.
+pub(crate) struct Environment {
+    folder: PathBuf,
+}
+
+impl Environment {
+    /// The environment called `name`, made or brought up to date if `requirements` has changed.
+    pub(crate) fn prepare(name: &str, requirements: &str) -> Result<Self> {
+        let environment = Self { folder: target()?.join("python").join(name) };
+        let wanted = fs::read_to_string(root().join(requirements))?;
+        let installed = environment.folder.join("requirements.txt");
+        if environment.interpreter().exists()
+            && fs::read_to_string(&installed).is_ok_and(|text| text == wanted)
+        {
+            return Ok(environment);
+        }
+        eprintln!("Installing {requirements} into {}", environment.folder.display());
+        let usual = if cfg!(windows) { "python" } else { "python3" };
+        command(env::var_os("PYTHON").unwrap_or_else(|| usual.into()))
+            .args(["-m", "venv", "--clear"])
+            .arg(&environment.folder)
+            .run()
+            .context("this needs Python 3.11 or later; set PYTHON if it goes by another name")?;
+        environment
+            .module("pip")
+            .args(["install", "--quiet", "--no-cache-dir", "--no-compile", "-r", requirements])
+            .run()?;
+        // Written last, so that an interrupted installation starts again.
+        fs::write(installed, wanted)?;
+        Ok(environment)
+    }
+
+    /// `python -m name` in this environment.
+    pub(crate) fn module(&self, name: &str) -> Command {
+        let mut python = command(self.interpreter());
+        python.args(["-m", name]);
+        python
+    }
+
+    fn interpreter(&self) -> PathBuf {
+        self.folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" })
+    }
+}
