@@ -61,32 +61,29 @@ pub(crate) fn plain(cell: &str, decimal: Decimal) -> Option<f64> {
 #[inline(always)]
 pub(crate) fn leading(bytes: &[u8], decimal: Decimal) -> Option<(f64, usize)> {
     const POWERS: [u64; 8] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000];
-    // Signs come at random, so they are taken without a branch.
+    // Signs and lengths come at random, so they are taken without a branch.
     let start = usize::from(*bytes.first()? == b'-');
-    let (mut end, mut digits) = (start, 0_u64);
-    while let Some(digit @ 0..10) = bytes.get(end).map(|byte| byte.wrapping_sub(b'0')) {
-        digits = digits.wrapping_mul(10).wrapping_add(u64::from(digit));
-        end += 1;
-    }
-    // Up to 15 digits are exact, as is their power of ten, so one division rounds correctly.
-    let (mut is_short, mut power) = ((1..=8).contains(&(end - start)), 1);
-    if bytes.get(end) == Some(&(decimal.mark() as u8)) {
-        match few_digits(&bytes[end + 1..]) {
-            Some((fraction, count)) => {
-                power = POWERS[count];
-                (end, digits) =
-                    (end + 1 + count, digits.wrapping_mul(power).wrapping_add(fraction));
-            }
-            None => is_short = false,
+    let signed = |size: f64| f64::from_bits(size.to_bits() | (start as u64) << 63);
+    let unsigned = &bytes[start..];
+    // Up to 14 digits are exact, as is their power of ten, so one division rounds correctly.
+    let short = few_digits(unsigned).and_then(|(whole, count)| {
+        if unsigned[count] != decimal.mark() as u8 {
+            return Some((whole as i64 as f64, count));
         }
-    }
-    if is_short && !matches!(bytes.get(end), Some(b'e' | b'E')) {
-        let size = digits as i64 as f64 / power as i64 as f64;
-        return Some((f64::from_bits(size.to_bits() | (start as u64) << 63), end));
-    }
-    let (size, length) = fast_float2::parse_partial::<f64, _>(&bytes[start..]).ok()?;
-    let is_plain = decimal == Decimal::Point && size.is_finite() && bytes[start].is_ascii_digit();
-    is_plain.then(|| (f64::from_bits(size.to_bits() | (start as u64) << 63), start + length))
+        let (fraction, places) = few_digits(&unsigned[count + 1..])?;
+        let digits = whole * POWERS[places] + fraction;
+        Some((digits as i64 as f64 / POWERS[places] as i64 as f64, count + 1 + places))
+    });
+    let (size, length) = match short {
+        Some((size, length)) if !matches!(unsigned[length], b'e' | b'E') => (size, length),
+        _ if decimal == Decimal::Point && unsigned.first()?.is_ascii_digit() => {
+            fast_float2::parse_partial::<f64, _>(unsigned)
+                .ok()
+                .filter(|(size, _)| size.is_finite())?
+        }
+        _ => return None,
+    };
+    Some((signed(size), start + length))
 }
 
 /// The value and count of the one to seven digits that `bytes` start with, all taken at once.

@@ -100,7 +100,7 @@ fn add_block(
         line_ends += piece.line_ends;
         pieces.push(piece);
     }
-    gathered.add(&pieces, line).map_err(|_| Setback::OutOfMemory)?;
+    gathered.add(pieces, line).map_err(|_| Setback::OutOfMemory)?;
     Ok(line_ends)
 }
 

@@ -29,10 +29,12 @@ impl Gathered {
     /// Adds `pieces`, of which the first starts on `line`.
     pub(super) fn add(
         &mut self,
-        pieces: &[Piece<'_>],
+        mut pieces: Vec<Piece<'_>>,
         mut line: u64,
     ) -> Result<(), TryReserveError> {
-        for piece in pieces {
+        let mut lists = vec![Vec::new(); self.texts.len()];
+        for piece in &mut pieces {
+            lists.iter_mut().zip(piece.texts.drain(..)).for_each(|(list, part)| list.push(part));
             self.lines.append(&piece.lines, line);
             line += piece.line_ends;
         }
@@ -46,26 +48,24 @@ impl Gathered {
         // Neighbouring columns share the cache lines of a piece, so they are copied together.
         let band = width.div_ceil(2).clamp(1, 16);
         let add_numbers = |(index, columns): (usize, &mut [Vec<f64>])| {
-            for piece in pieces {
+            for piece in &pieces {
                 for (offset, column) in columns.iter_mut().enumerate() {
                     let at = index * band + offset;
                     column.extend(piece.numbers.chunks_exact(width).map(|row| row[at]));
                 }
             }
         };
-        let add_text = |(index, list): (usize, &mut LabelsBuilder<String>)| {
-            for (codes, names) in pieces.iter().map(|piece| &piece.texts[index]) {
-                list.append(codes, names);
-            }
+        let add_text = |(builder, parts): (&mut LabelsBuilder<String>, Vec<(Vec<u32>, _)>)| {
+            parts.into_iter().for_each(|(codes, names)| builder.append(&codes, names));
         };
         if pieces.len() > 1 {
             rayon::join(
                 || self.numbers.par_chunks_mut(band).enumerate().for_each(add_numbers),
-                || self.texts.par_iter_mut().enumerate().for_each(add_text),
+                || self.texts.par_iter_mut().zip(lists).for_each(add_text),
             );
         } else {
             self.numbers.chunks_mut(band).enumerate().for_each(add_numbers);
-            self.texts.iter_mut().enumerate().for_each(add_text);
+            self.texts.iter_mut().zip(lists).for_each(add_text);
         }
         Ok(())
     }

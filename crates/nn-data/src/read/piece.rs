@@ -51,7 +51,7 @@ pub(super) struct Piece<'a> {
     /// Row by row.
     pub(super) numbers: Vec<f64>,
     /// The codes and names of each list of text.
-    pub(super) texts: Vec<(Vec<u32>, Vec<Cow<'a, str>>)>,
+    pub(super) texts: Vec<(Vec<u32>, Vec<String>)>,
     pub(super) lines: Lines,
     pub(super) line_ends: u64,
     /// The text from the last row on.
@@ -183,15 +183,14 @@ impl Plan<'_> {
     }
 
     /// Does what is needed once for each distinct cell, not once for each row.
-    fn finish<'a>(&self, list: TextList<'a>, is_raw: bool) -> (Vec<u32>, Vec<Cow<'a, str>>) {
+    fn finish(&self, list: TextList<'_>, is_raw: bool) -> (Vec<u32>, Vec<String>) {
         let TextList { mut codes, cells, .. } = list;
         let mut names = Vec::with_capacity(cells.len());
-        let mut code_of = |cell: Cow<'a, str>| {
+        let mut code_of = |cell: Cow<'_, str>| {
             if !is_raw && self.missing.is_listed(&cell) {
                 return Labels::MISSING;
             }
-            let bare = unguarded(&cell);
-            names.push(if bare.len() == cell.len() { cell } else { Cow::Owned(bare.to_owned()) });
+            names.push(unguarded(&cell).to_owned());
             names.len() as u32 - 1
         };
         let kept: Vec<_> = cells.into_iter().map(&mut code_of).collect();

@@ -1,6 +1,5 @@
 //! Columns of text, stored as a code for each row and a name for each code.
 
-use std::borrow::{Borrow, Cow};
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash};
 
@@ -135,44 +134,32 @@ impl<K> Default for LabelsBuilder<K> {
 impl<K: Hash + Eq> LabelsBuilder<K> {
     #[inline]
     pub(crate) fn push(&mut self, cell: Option<K>) {
-        let code = cell.map_or(Labels::MISSING, |cell| {
-            let code = self.code_of::<K>(&cell);
-            self.cells.extend((code as usize == self.cells.len()).then_some(cell));
-            code
-        });
+        let code = cell.map_or(Labels::MISSING, |cell| self.code_of(cell));
         self.codes.push(code);
+    }
+
+    /// Adds rows that were coded against their own list of `cells`.
+    pub(crate) fn append(&mut self, codes: &[u32], cells: Vec<K>) {
+        let ours: Vec<_> = cells.into_iter().map(|cell| self.code_of(cell)).collect();
+        let recode = |&code: &u32| *ours.get(code as usize).unwrap_or(&Labels::MISSING);
+        self.codes.extend(codes.iter().map(recode));
     }
 
     pub(crate) fn finish(self, name: impl Fn(K) -> String) -> Labels {
         Labels::trusted(self.codes, self.cells.into_iter().map(name).collect())
     }
 
-    /// The code of `cell`. If that is new, the caller must add the cell.
     #[inline]
-    fn code_of<Q: Hash + Eq + ?Sized>(&mut self, cell: &Q) -> u32
-    where
-        K: Borrow<Q>,
-    {
-        let hash = self.hasher.hash_one(cell) as u32;
+    fn code_of(&mut self, cell: K) -> u32 {
+        let hash = self.hasher.hash_one(&cell) as u32;
         let widened = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-        let is_same =
-            |known: &(u32, u32)| known.0 == hash && self.cells[known.1 as usize].borrow() == cell;
+        let is_same = |known: &(u32, u32)| known.0 == hash && self.cells[known.1 as usize] == cell;
         let entry = self.known.entry(widened(hash), is_same, |known| widened(known.0));
-        entry.or_insert((hash, self.cells.len() as u32)).get().1
-    }
-}
-
-impl LabelsBuilder<String> {
-    /// Adds rows that were coded against their own list of `names`.
-    pub(crate) fn append(&mut self, codes: &[u32], names: &[Cow<'_, str>]) {
-        let mut code_of = |name: &str| {
-            let code = self.code_of(name);
-            self.cells.extend((code as usize == self.cells.len()).then(|| name.to_owned()));
-            code
+        let add = || {
+            self.cells.push(cell);
+            (hash, self.cells.len() as u32 - 1)
         };
-        let ours: Vec<_> = names.iter().map(|name| code_of(name)).collect();
-        let recode = |&code: &u32| *ours.get(code as usize).unwrap_or(&Labels::MISSING);
-        self.codes.extend(codes.iter().map(recode));
+        entry.or_insert_with(add).get().1
     }
 }
 
