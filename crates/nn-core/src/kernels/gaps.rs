@@ -1,4 +1,4 @@
-//! Squared distances between one wide row and a few others.
+//! Squared distances between one row and some others.
 
 use pulp::{Simd, WithSimd};
 

@@ -7,7 +7,7 @@ use std::array::from_fn;
 
 use pulp::{Simd, WithSimd};
 
-use crate::simd::Lane;
+use crate::simd::{Lane, prefetch};
 use crate::{LINE_ALIGNMENT, LinesRef};
 
 /// In each lane, the least value so far, and the position at which its vector began.
@@ -42,7 +42,9 @@ impl<T: Lane, S: Simd> Leader<T, S> {
 
     #[inline(always)]
     fn position(self, simd: S) -> u32 {
-        T::lowest(simd, self.positions_of(simd, T::lowest(simd, self.value))).widen() as u32
+        let position = T::lowest(simd, self.positions_of(simd, T::lowest(simd, self.value)));
+        // Adding 2⁵² leaves a whole number in the low bits, without the checks of a cast.
+        (position.widen() + (1u64 << 52) as f64).to_bits() as u32
     }
 }
 
@@ -94,9 +96,7 @@ impl<T: Lane> LeastAffine<'_, T> {
         let columns = self.lines.count().checked_sub(1).expect("a line of offsets");
         for first in (0..self.rows.len()).step_by(ROWS) {
             for &row in self.rows.iter().skip(first + ROWS_AHEAD).take(ROWS) {
-                let start = self.cells.as_ptr().wrapping_add(row as usize * columns);
-                prefetch(start);
-                prefetch(start.wrapping_add(columns).wrapping_sub(1));
+                prefetch(&self.cells[row as usize * columns..][..columns]);
             }
             // A short last band repeats its last row.
             let mut band = [&self.cells[..0]; ROWS];
@@ -154,16 +154,5 @@ impl<T: Lane> LeastAffine<'_, T> {
                 *cell += T::lanes::<S>();
             }
         }
-    }
-}
-
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has this hint, and it may be given any address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(address.cast());
     }
 }

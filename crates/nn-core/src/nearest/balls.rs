@@ -11,9 +11,9 @@ use super::{Metric, UnitLanes, push_at_most, take_least};
 use crate::{Real, vectorized};
 
 /// The rows that a pivot should gather, to repay the filtering of the units for them.
-const ROWS_PER_PIVOT: usize = 192;
+const ROWS_PER_PIVOT: usize = 320;
 /// Fewer balls are too wide to rule much out.
-const MIN_PIVOTS: usize = 12;
+const MIN_PIVOTS: usize = 8;
 /// A row this many times the mean squared distance from its pivot would only widen the ball.
 const STRAY_FACTOR: f64 = 4.0;
 
@@ -21,7 +21,7 @@ const STRAY_FACTOR: f64 = 4.0;
 #[derive(Debug)]
 pub(super) struct Ball<T> {
     pub(super) centre: Vec<T>,
-    radius: T,
+    squared_radius: T,
 }
 
 /// The buffers behind [`Ball::candidates`].
@@ -53,15 +53,11 @@ pub(super) fn gather<T: Real>(
     let chunks = (rows.par_chunks(CHUNK), owners.par_chunks_mut(CHUNK), gaps.par_chunks_mut(CHUNK));
     chunks.into_par_iter().for_each(|(rows, owners, gaps)| {
         panel.rank((cells, rows), 1, &mut Default::default(), owners);
-        vectorized(
-            #[inline(always)]
-            || {
-                for ((&row, &owner), gap) in rows.iter().zip(&*owners).zip(gaps) {
-                    let pivot = &weights[owner as usize * columns..][..columns];
-                    *gap = Metric::Squares.between(cells_of(row), pivot).widen() as f32;
-                }
-            },
-        );
+        let mut sum = Vec::new();
+        for ((&row, &owner), gap) in rows.iter().zip(&*owners).zip(gaps) {
+            T::squared_gaps(cells_of(row), &weights, &[owner], &mut sum);
+            *gap = sum[0].widen() as f32;
+        }
     });
     let typical = scattered(&gaps, 1024).map(f64::from).sum::<f64>() / 1024.0;
     let mut sizes = vec![0; pivots + 1];
@@ -100,11 +96,9 @@ impl<T: Real> Ball<T> {
                     centre.iter_mut().zip(cells_of(row)).for_each(|(sum, &cell)| *sum += cell);
                 }
                 centre.iter_mut().for_each(|sum| *sum /= T::of(rows.len() as f64));
-                let mut widest = T::zero();
-                for &row in rows {
-                    widest = widest.max(Metric::Squares.between(cells_of(row), &centre));
-                }
-                Self { centre, radius: widest.sqrt() }
+                let mut gaps = Vec::with_capacity(rows.len());
+                T::squared_gaps(&centre, cells, rows, &mut gaps);
+                Self { centre, squared_radius: gaps.into_iter().fold(T::zero(), T::max) }
             },
         )
     }
@@ -129,7 +123,6 @@ impl<T: Real> Ball<T> {
         take_least(margins, leaders);
         margins.fill(T::infinity());
         let slack = T::one() + T::epsilon() * T::of((columns + 8) as f64);
-        let diameter = (self.radius + self.radius) * slack;
         candidates.clear();
         vectorized(
             #[inline(always)]
@@ -138,9 +131,11 @@ impl<T: Real> Ball<T> {
                     let unit = &weights[leader as usize * columns..][..columns];
                     lanes.measure(Metric::Squares, unit, from_leader);
                     let lead = from_centre[leader as usize] * slack;
+                    let squared_diameter = T::of(4.0) * self.squared_radius * slack * slack;
                     let distances = from_centre.iter().zip(&*from_leader);
                     for (margin, (&from_centre, &apart)) in margins.iter_mut().zip(distances) {
-                        let beaten_by = from_centre - lead - diameter * apart.sqrt();
+                        let behind = from_centre - lead;
+                        let beaten_by = behind * behind.abs() - squared_diameter * apart;
                         *margin = if beaten_by < *margin { beaten_by } else { *margin };
                     }
                 }

@@ -13,7 +13,7 @@ use crate::Real;
 use crate::parallel::{Pool, Shares};
 
 /// The most rows that are searched together.
-const GROUP_ROWS: usize = 768;
+const GROUP_ROWS: usize = 1024;
 /// Copying a unit into a panel costs as much as measuring it against this many rows.
 const GATHERING_COST: usize = 48;
 /// With fewer units, measuring them all is quicker than ruling some out.
@@ -159,15 +159,21 @@ impl<T: Real> RowIndex<T> {
         let sketched = sketches.map(|sketches| sketches.panel(weights));
         let (lanes, panel) = Default::default();
         let units = Units { weights, metric, ranks, sketched, lanes, panel };
-        let min_rows = (rows / 4).min(16 * count).max(count);
+        // Enough rows to repay a sum of their own, but a few shares even of a small table.
+        let min_rows = (weights.len() / 16).max(4096).min(rows / 4).max(count);
         let part = |share: Range<usize>| {
             let mut sum = start();
             let first = self.groups.partition_point(|group| group.places.end <= share.start);
             self.scratch.with(|scratch| {
-                for group in self.groups[first..].iter().take_while(|g| g.places.start < share.end)
-                {
-                    let places =
-                        group.places.start.max(share.start)..group.places.end.min(share.end);
+                let groups = self.groups[first..].iter();
+                for group in groups.take_while(|group| group.places.start < share.end) {
+                    // A ball is filtered once, so it goes whole to the share in which it starts.
+                    let Range { start, end } = group.places;
+                    let places = match group.ball {
+                        Some(_) if start < share.start => continue,
+                        Some(_) => start..end,
+                        None => start.max(share.start)..end.min(share.end),
+                    };
                     self.search(places.clone(), group.ball.as_ref(), &units, scratch);
                     visit(&mut sum, &self.order[places], &scratch.found);
                 }

@@ -97,7 +97,7 @@ impl<T: Real> Sketches<T> {
     /// it left undone, because too many units stayed in the running.
     pub(super) fn rank(
         &self,
-        (cells, rows): (&[T], &[u32]),
+        (table, rows): (&[T], &[u32]),
         (weights, panel): (&[T], &Panel<T>),
         ranks: usize,
         scores: &mut Scores<T>,
@@ -124,7 +124,10 @@ impl<T: Real> Sketches<T> {
                 || {
                     for (line, &row) in block_rows.iter().enumerate() {
                         let ranked = &mut found[(first + line) * ranks..][..ranks];
-                        let cells = &cells[row as usize * columns..][..columns];
+                        let cells = &table[row as usize * columns..][..columns];
+                        if let Some(&next) = rows.get(first + line + 2) {
+                            crate::simd::prefetch(&table[next as usize * columns..][..columns]);
+                        }
                         take_least(lines.line_mut(line), ranked);
                         best.fill((T::infinity(), u32::MAX));
                         meet(cells, ranked, &mut best);
@@ -147,10 +150,11 @@ impl<T: Real> Sketches<T> {
 
 /// The greatest score of a unit that may lie within the squared distance `reach`.
 ///
-/// A left-out length is the root of a difference, so its error `δ` is about `√ε·|x|`. That moves
-/// a squared distance `D` by at most `2δ√D ≤ D/64 + 64δ²`.
+/// A left-out length is the root of a difference, so its error is about `√ε` times the length of
+/// the row or unit. That outweighs all other rounding.
 #[inline(always)]
 fn score_limit<T: Real>(reach: T, squared_length: T) -> T {
-    let rounding = T::of(1024.0) * T::epsilon() * squared_length;
-    reach * T::of(1.0 + 1.0 / 64.0) + rounding - squared_length
+    let (reach, length) = (reach.sqrt(), squared_length.sqrt());
+    let rounding = T::of(4.0) * T::epsilon().sqrt() * (length + reach);
+    (reach + rounding).powi(2) - squared_length
 }
