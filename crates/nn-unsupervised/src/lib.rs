@@ -84,3 +84,5 @@ pub const MAX_PATTERN_CELLS: usize = 10_000;
 pub const MAX_NEIGHBOURS: usize = 64;
 /// The most classes of a counter-propagation network.
 pub const MAX_CLASSES: usize = 10_000;
+/// The most that its training rows times its classes may be.
+pub const MAX_CLASS_CELLS: usize = 1 << 30;

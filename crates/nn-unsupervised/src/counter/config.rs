@@ -8,7 +8,10 @@ use super::{CounterNetwork, refit, relevance, slopes, textbook};
 use crate::error::{one_to, refuse};
 
 use crate::rows::{by_rows, check_filled, from_rows};
-use crate::{Clusters, Decay, Error, MAX_CLASSES, MAX_NEIGHBOURS, MAX_WEIGHTS, MapConfig, Scale};
+use crate::{
+    Clusters, Decay, Error, MAX_CLASS_CELLS, MAX_CLASSES, MAX_NEIGHBOURS, MAX_WEIGHTS, MapConfig,
+    Scale,
+};
 
 /// What a network learns to give for each row.
 #[derive(Debug, Clone, Copy)]
@@ -36,6 +39,7 @@ impl Targets<'_> {
             Self::Classes { of_rows, count } => {
                 check::count("rows of targets", rows, of_rows.len())?;
                 one_to("classes", MAX_CLASSES, count)?;
+                check::at_most("rows times classes", MAX_CLASS_CELLS, rows.saturating_mul(count))?;
                 let mut wanted = vec![0.0; rows * count];
                 for (wanted, &class) in wanted.chunks_exact_mut(count).zip(of_rows) {
                     check::setting(

@@ -14,6 +14,8 @@ pub(super) struct Batch<'a> {
     plan: Plan,
     /// In the map's space.
     weights: Vec<f64>,
+    /// The same in the frame.
+    coordinates: Vec<f64>,
     /// For a map that goes on learning: what stands for the rows that it met before.
     memory: Option<Vec<f64>>,
     last_sums: Option<UnitSums>,
@@ -27,8 +29,8 @@ impl<'a> Batch<'a> {
         weights: Vec<f64>,
         past_hits: Option<&[u64]>,
     ) -> Self {
+        let coordinates = frame.enter(&weights);
         let memory = past_hits.map(|hits| {
-            let coordinates = frame.enter(&weights);
             let mut totals = Vec::new();
             for (unit, &hits) in coordinates.chunks_exact(frame.columns()).zip(hits) {
                 // Without any hold, a unit that never won would jump to the faintest pull.
@@ -36,11 +38,11 @@ impl<'a> Batch<'a> {
             }
             totals
         });
-        Self { source, frame, plan, weights, memory, last_sums: None }
+        Self { source, frame, plan, weights, coordinates, memory, last_sums: None }
     }
 
     /// `wⱼ = Σ h(j, winner(x))·x / Σ h(j, winner(x))`, over the rows that have the cell.
-    fn move_units(&self, sums: &UnitSums, radius: f64, coordinates: &mut [f64]) {
+    fn move_units(&mut self, sums: &UnitSums, radius: f64) {
         let smoothed =
             |values: &[f64]| smooth(self.plan.grid, self.plan.neighbourhood, radius, values);
         let (mut totals, columns) = (smoothed(&sums.totals), sums.columns);
@@ -51,7 +53,12 @@ impl<'a> Batch<'a> {
                 *present += memory[at / columns * (columns + 1) + columns];
             }
         }
-        divide_into(coordinates, &totals, present.as_deref(), columns);
+        divide_into(&mut self.coordinates, &totals, present.as_deref(), columns);
+        self.frame.leave_into(&self.coordinates, &mut self.weights);
+        if self.frame.space.distance.is_angular() {
+            self.frame.space.normalize_units(&mut self.weights);
+            self.frame.enter_into(&self.weights, &mut self.coordinates);
+        }
     }
 }
 
@@ -59,12 +66,9 @@ impl Trainer for Batch<'_> {
     type Error = Error;
 
     fn step(&mut self, epoch: usize, observer: &mut dyn Observer) -> Result<Step, Error> {
-        let mut coordinates = self.frame.enter(&self.weights);
-        let sums = self.source.sums(self.frame, coordinates.clone())?;
-        let training = sums.rms_distance(&coordinates) / self.frame.gain;
-        self.move_units(&sums, self.plan.radius_in(epoch), &mut coordinates);
-        self.weights = self.frame.leave(&coordinates);
-        self.frame.space.normalize_units(&mut self.weights);
+        let sums = self.source.sums(self.frame, self.coordinates.clone())?;
+        let training = sums.rms_distance(&self.coordinates) / self.frame.gain;
+        self.move_units(&sums, self.plan.radius_in(epoch));
         if observer.wants_updates() {
             observer.update(&Update { epoch, row: None, weights: &self.weights });
         }

@@ -190,8 +190,7 @@ impl MapConfig {
         let plan = self.plan_to_resume(old.grid)?;
         check::count("inputs", map.inputs(), rows.ncols())?;
         let (rows, columns) = <dyn MapSource>::columns(&mut block)?;
-        let frame =
-            Frame::new(old.space.clone(), &columns, precision_for(self.precision, observer));
+        let frame = map.frame(columns, precision_for(self.precision, observer));
         let mut weights = by_rows(&old.weights);
         old.space.normalize_units(&mut weights);
         let started = Started { frame, weights, plan, rows, since };

@@ -5,6 +5,7 @@ pub mod source;
 mod batch;
 mod clusters;
 mod config;
+mod conscience;
 mod fit;
 mod grid;
 mod model;

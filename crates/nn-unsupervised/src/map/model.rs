@@ -4,11 +4,11 @@ use std::cell::RefCell;
 
 use nn_core::nalgebra::DMatrix;
 use nn_core::nearest::{Codebook, CodebookScratch, Match};
-use nn_core::{Precision, check};
+use nn_core::{Moments, Precision, check};
 
 use super::source::{Frame, MapSource, RowBlock};
 use super::{Coverage, Grid, MapScores, Space, check_scaler};
-use crate::rows::{answer_blocks, by_rows, check_filled, check_inputs};
+use crate::rows::{answer_blocks, by_rows, check_filled, check_inputs, merge_moments};
 use crate::{Error, MAX_WEIGHTS};
 
 /// All that a map consists of.
@@ -157,9 +157,15 @@ impl Map {
         let precision =
             if rows.len() > DOUBLE_PRECISION_CELLS { Precision::Single } else { Precision::Double };
         let source: &mut dyn MapSource = &mut RowBlock::new(rows);
-        let frame = Frame::new(self.parts.space.clone(), &source.columns()?.1, precision);
+        let frame = self.frame(source.columns()?.1, precision);
         let coverage = Coverage::measure(source, &frame, self.compared_weights())?;
         Ok(coverage.scores(self.grid(), rows.nrows()))
+    }
+
+    /// A frame that holds both the units and some rows with these statistics.
+    pub(super) fn frame(&self, columns: Vec<Moments>, precision: Precision) -> Frame {
+        let both = merge_moments(columns, Moments::of_columns(&self.unscaled_weights()));
+        Frame::new(self.parts.space.clone(), &both, precision)
     }
 
     /// Lets `visit` append answers, given each scaled row and its `ranks` nearest units.

@@ -7,6 +7,7 @@ use nn_core::{Observer, Real, RowOrder, RowSequence, Stop, Update, vectorized};
 
 use super::Neighbourhood;
 use super::config::Plan;
+use super::conscience::Conscience;
 use super::neighbourhood::Stencil;
 use super::source::{Packed, narrow};
 use crate::Error;
@@ -42,50 +43,6 @@ struct Layer<T> {
     ranges: Option<Vec<(T, T)>>,
     sums: Vec<T>,
     shares: Vec<T>,
-}
-
-/// DeSieno's conscience: a unit that wins the share `p` of the rows seems farther by `C·(p − 1/k)`.
-struct Conscience<T> {
-    /// `p` for each unit, as a moving average.
-    shares: Vec<T>,
-    forgetting: T,
-    /// `C`, in the units of the metric's sums.
-    strength: T,
-}
-
-impl<T: Real> Conscience<T> {
-    fn new(strength: f64, rows: &Packed<T>, plan: &Plan, metric: Metric) -> Self {
-        let (units, usable) = (plan.grid.units(), rows.index.rows());
-        // Half the mean sum between two rows: for squares, the total variance.
-        let between = |(at, &row): (usize, &u32)| {
-            let other = rows.index.row(usable[(at + usable.len() / 2) % usable.len()]);
-            Some(metric.between(rows.index.row(row), other).widen()).filter(|sum| sum.is_finite())
-        };
-        let sums: Vec<f64> = usable.iter().enumerate().filter_map(between).collect();
-        let spread = sums.iter().sum::<f64>() / (2 * sums.len().max(1)) as f64;
-        let steps = (usable.len() as f64) * plan.falling_epochs as f64;
-        Self {
-            shares: vec![T::of(1.0 / units as f64); units],
-            forgetting: T::of((10.0 / steps).min(0.1)),
-            strength: T::of(strength * spread),
-        }
-    }
-
-    fn handicap(&self, sums: &mut [T]) {
-        vectorized(
-            #[inline(always)]
-            || sums.iter_mut().zip(&self.shares).for_each(|(sum, &p)| *sum += self.strength * p),
-        );
-    }
-
-    fn record(&mut self, winner: usize) {
-        let kept = T::one() - self.forgetting;
-        vectorized(
-            #[inline(always)]
-            || self.shares.iter_mut().for_each(|share| *share *= kept),
-        );
-        self.shares[winner] += self.forgetting;
-    }
 }
 
 impl<T: Real> Layer<T> {
@@ -171,11 +128,12 @@ impl<'a, T: Real> Online<'a, T> {
         let (frame, distance) = (&rows.frame, rows.frame.space.distance);
         let coordinates = narrow::<T>(&frame.enter(&weights));
         let (lanes, metric) = (UnitLanes::new(&coordinates, frame.columns()), distance.metric());
+        let steps = usable.len() as f64 * plan.falling_epochs as f64;
         let layer = Layer {
             metric,
             conscience: plan
                 .conscience
-                .map(|strength| Conscience::new(strength, rows, &plan, metric)),
+                .map(|strength| Conscience::new(strength, plan.grid.units(), steps)),
             origin: distance
                 .is_angular()
                 .then(|| narrow(&frame.enter(&vec![0.0; frame.columns()]))),

@@ -50,7 +50,7 @@ impl Coverage {
         weights: &[f64],
     ) -> Result<Self, Error> {
         let (coordinates, units) = (frame.enter(weights), weights.len() / frame.columns());
-        let (sums, tally) = source.scores(frame, coordinates.clone(), vec![1.0; units])?;
+        let (sums, tally) = source.scores(frame, coordinates.clone(), vec![u64::MAX; units])?;
         let hits = sums.hits().map(|hits| hits as u64).collect();
         Ok(Self { coordinates, sums, hits, tally })
     }
@@ -77,8 +77,7 @@ impl Coverage {
     /// The distance that a new row like the training ones passes about once in a hundred times.
     ///
     /// Training rows lie nearer than new ones, because they drew the units to themselves. So each
-    /// is measured as if it had been left out: the mean of `n` rows then lies `n/(n − 1)` times as
-    /// far, and a unit that won this row alone is gone.
+    /// is measured as if it had been left out, from the units that win rows.
     pub(super) fn limit_of_usual(
         &self,
         source: &mut dyn MapSource,
@@ -90,11 +89,8 @@ impl Coverage {
             self.tally.novelty_above(rank)
         } else {
             let weights = super::model::select(&self.coordinates, frame.columns(), &winners);
-            let stretch = winners.iter().map(|&unit| match self.hits[unit] as f64 {
-                hits if hits > 1.0 => hits / (hits - 1.0),
-                _ => f64::INFINITY,
-            });
-            source.scores(frame, weights, stretch.collect())?.1.novelty_above(rank)
+            let hits = winners.iter().map(|&unit| self.hits[unit]).collect();
+            source.scores(frame, weights, hits)?.1.novelty_above(rank)
         };
         // Under a hundred rows even the greatest is passed too often, so the tail is extended.
         let extension = (((1.0 - USUAL_SHARE) * (rows + 1) as f64).recip()).max(1.0).powf(0.25);

@@ -58,7 +58,8 @@ impl Frame {
 
     /// Writes the coordinates of some points of the space.
     pub(crate) fn enter_into<T: Real>(&self, points: &[f64], coordinates: &mut [T]) {
-        self.convert(points, coordinates, |x, centre| T::of((x - centre) * self.gain));
+        let gain = self.gain;
+        self.convert(points, coordinates, move |x, centre| T::of((x - centre) * gain));
     }
 
     /// The coordinates of some points of the space.
@@ -70,19 +71,26 @@ impl Frame {
 
     /// The points of the space that have these coordinates.
     pub(crate) fn leave(&self, coordinates: &[f64]) -> Vec<f64> {
-        let (mut points, size) = (vec![0.0; coordinates.len()], self.gain.recip());
-        self.convert(coordinates, &mut points, |x, centre| x * size + centre);
+        let mut points = vec![0.0; coordinates.len()];
+        self.leave_into(coordinates, &mut points);
         points
+    }
+
+    /// Writes those points.
+    pub(crate) fn leave_into(&self, coordinates: &[f64], points: &mut [f64]) {
+        let size = self.gain.recip();
+        self.convert(coordinates, points, move |x, centre| x * size + centre);
     }
 
     #[inline(always)]
     fn convert<T>(&self, from: &[f64], to: &mut [T], convert: impl Fn(f64, f64) -> T) {
+        // Several narrow rows at a time fill the vectors.
+        let centres = self.centre.repeat(256usize.div_ceil(self.columns()));
         nn_core::vectorized(
             #[inline(always)]
-            || {
-                let points = from.chunks_exact(self.columns());
-                for (from, to) in points.zip(to.chunks_exact_mut(self.columns())) {
-                    for ((&from, to), &centre) in from.iter().zip(to).zip(&self.centre) {
+            move || {
+                for (from, to) in from.chunks(centres.len()).zip(to.chunks_mut(centres.len())) {
+                    for ((&from, to), &centre) in from.iter().zip(to).zip(&centres) {
                         *to = convert(from, centre);
                     }
                 }
@@ -93,16 +101,15 @@ impl Frame {
 
 /// Coordinates in `T`. Those far beyond all rows are drawn in until their squares are finite.
 pub(crate) fn narrow<T: Real>(coordinates: &[f64]) -> Vec<T> {
-    let limit = T::max_value().widen().sqrt() / 1e5;
-    let mut narrow = vec![T::zero(); coordinates.len()];
     nn_core::vectorized(
         #[inline(always)]
         || {
+            let (mut narrow, limit) =
+                (vec![T::zero(); coordinates.len()], T::max_value().widen().sqrt() / 1e5);
+            for (narrow, coordinate) in narrow.iter_mut().zip(coordinates) {
+                *narrow = T::of(coordinate.clamp(-limit, limit));
+            }
             narrow
-                .iter_mut()
-                .zip(coordinates)
-                .for_each(|(to, x)| *to = T::of(x.clamp(-limit, limit)))
         },
-    );
-    narrow
+    )
 }

@@ -42,9 +42,9 @@ pub enum Request {
     Sample { frame: Frame, count: usize, seed: u64 },
     /// The sum of the rows that each unit wins.
     Sums { frame: Frame, weights: Vec<f64> },
-    /// The same, with a [`Tally`]. A row's novelty is its distance from its winner, times the
-    /// winner's `stretch`, or its distance from the second unit if that is less.
-    Scores { frame: Frame, weights: Vec<f64>, stretch: Vec<f64> },
+    /// The same, with a [`Tally`]. A row's novelty is its distance from the nearest unit, had it
+    /// been left out of the `hits` whose mean its winner is.
+    Scores { frame: Frame, weights: Vec<f64>, hits: Vec<u64> },
 }
 
 /// Typed questions, which check that the answer fits.
@@ -71,10 +71,10 @@ impl dyn MapSource + '_ {
         &mut self,
         frame: &Frame,
         weights: Vec<f64>,
-        stretch: Vec<f64>,
+        hits: Vec<u64>,
     ) -> Result<(UnitSums, Tally), Error> {
-        let units = stretch.len();
-        match self.answer(&Request::Scores { frame: frame.clone(), weights, stretch })? {
+        let units = hits.len();
+        match self.answer(&Request::Scores { frame: frame.clone(), weights, hits })? {
             Answer::Scores(sums, tally) if tally.fits(units) => {
                 Ok((sums.checked(units, frame.columns())?, tally))
             }

@@ -119,10 +119,10 @@ impl<T: Real> Packed<T> {
                     self.index.fold(search, || self.no_sums(&weights), visit, UnitSums::merge);
                 Answer::Sums(UnitSums { squares: self.squares, ..sums })
             }
-            Request::Scores { weights, stretch, .. } => {
+            Request::Scores { weights, hits, .. } => {
                 let weights = self.prepare(weights)?;
-                check::count("stretches", weights.len() / self.frame.columns(), stretch.len())?;
-                let (sums, tally) = self.scores(&weights, stretch, labels);
+                check::count("hit counts", weights.len() / self.frame.columns(), hits.len())?;
+                let (sums, tally) = self.scores(&weights, hits, labels);
                 Answer::Scores(UnitSums { squares: self.squares, ..sums }, tally)
             }
         })
@@ -209,13 +209,8 @@ impl<T: Real> Packed<T> {
         );
     }
 
-    fn scores(
-        &self,
-        weights: &[T],
-        stretch: &[f64],
-        labels: &[Option<usize>],
-    ) -> (UnitSums, Tally) {
-        let (columns, ranks) = (self.frame.columns(), stretch.len().min(2));
+    fn scores(&self, weights: &[T], hits: &[u64], labels: &[Option<usize>]) -> (UnitSums, Tally) {
+        let (columns, ranks) = (self.frame.columns(), hits.len().min(2));
         let (kind, size) = (self.frame.space.distance, self.frame.gain.recip());
         let visit = |(sums, tally): &mut (UnitSums, Tally), rows: &[u32], found: &[u32]| {
             self.add_rows(sums, rows, found, ranks);
@@ -226,10 +221,14 @@ impl<T: Real> Packed<T> {
                         let (cells, first, second) =
                             (self.index.row(row), ranked[0], ranked[ranks - 1]);
                         let distance = self.distance(cells, weights, first) * size;
-                        let mut novelty = distance * stretch[first as usize];
-                        if novelty > distance && second != first {
-                            novelty = novelty.min(self.distance(cells, weights, second) * size);
-                        }
+                        let from_second = || self.distance(cells, weights, second) * size;
+                        // Without this row, the mean of n lies n/(n − 1) times as far, or is gone.
+                        let novelty = match hits[first as usize] {
+                            u64::MAX => distance,
+                            0 | 1 => from_second(),
+                            n if second == first => distance * n as f64 / (n - 1) as f64,
+                            n => from_second().min(distance * n as f64 / (n - 1) as f64),
+                        };
                         let gaps = if self.index.has_gaps() { count_gaps(cells) } else { 0 };
                         tally.count_novelty(kind.completed(
                             kind.report(novelty),

@@ -1,0 +1,68 @@
+//! Clusters of shapes that defeat k-means, drawn anew for each seed.
+
+use std::f64::consts::TAU;
+
+use nn_unsupervised::nalgebra::{self, dmatrix};
+use nn_unsupervised::{Clusters, MapConfig};
+
+use crate::tables::{Matrix, clouds, noise};
+
+/// Checks that the clusters are those of rows that take turns among `count` groups.
+fn assert_recovered(count: usize, draw: impl Fn(u64) -> Matrix) {
+    for seed in 0..10 {
+        let rows = draw(seed);
+        for clusters in [Clusters::Count(count), Clusters::Auto] {
+            let map = MapConfig::new().clusters(clusters).fit(&rows).unwrap().model;
+            let mut shared = Matrix::zeros(count, map.cluster_count().unwrap());
+            for (row, place) in map.predict(&rows).unwrap().into_iter().enumerate() {
+                shared[(row % count, place.unwrap().cluster.unwrap())] += 1.0;
+            }
+            let agreeing: f64 = shared.column_iter().map(|cluster| cluster.max()).sum();
+            assert!(shared.is_square() && agreeing >= 0.99 * shared.sum(), "seed {seed}: {shared}");
+        }
+    }
+}
+
+#[test]
+fn seven_small_clouds_are_found() {
+    let centres =
+        Matrix::from_fn(7, 3, |at, axis| if at / 2 == axis { [3.0, -3.0][at % 2] } else { 0.0 });
+    assert_recovered(7, |seed| clouds(210, &centres, 0.3, seed));
+}
+
+#[test]
+fn two_linked_rings_are_told_apart() {
+    let place = |row: usize, axis: usize, x: f64| {
+        let (sin, cos) = (TAU * row as f64 / 1000.0).sin_cos();
+        0.06 * x + [[cos, sin, 0.0], [1.0 + cos, 0.0, sin]][row % 2][axis]
+    };
+    assert_recovered(2, |seed| noise(1000, 3, seed).map_with_location(place));
+}
+
+#[test]
+fn a_dense_core_is_told_from_the_sparse_shell_around_it() {
+    assert_recovered(2, |seed| {
+        let mut rows = noise(800, 3, seed);
+        rows.row_iter_mut().step_by(2).for_each(|mut row| row *= 15.0 / row.norm());
+        rows
+    });
+}
+
+#[test]
+fn a_stray_row_takes_no_cluster_of_its_own() {
+    assert_recovered(2, |seed| {
+        let mut rows = clouds(400, &dmatrix![0.0, 0.0; 8.0, 8.0], 1.0, seed);
+        rows[(0, 1)] = -25.0;
+        rows
+    });
+}
+
+#[test]
+fn one_cloud_is_one_cluster() {
+    for seed in 0..5 {
+        assert_eq!(
+            MapConfig::new().fit(&noise(800, 4, seed)).unwrap().model.cluster_count(),
+            Some(1)
+        );
+    }
+}
