@@ -1,9 +1,7 @@
 //! The nearest of some fixed units, exactly as plain `f64` arithmetic finds them.
 
 use super::panel::{BLOCK_ROWS, Panel, Scores};
-use super::{
-    Metric, UnitLanes, gain_for, has_gaps, insert_ranked, push_at_most, squared_length, take_least,
-};
+use super::{Metric, UnitLanes, gain_for, insert_ranked, push_at_most, squared_length, take_least};
 use crate::vectorized;
 
 /// A unit, and how far it is from a row.
@@ -103,9 +101,9 @@ impl Codebook {
                 *narrow = ((cell - centre) * self.gain) as f32;
             }
         }
-        let by_product = self.metric == Metric::Squares && !has_gaps(rows);
+
         let mut products = None;
-        if by_product {
+        if self.metric == Metric::Squares {
             products = Some(self.panel.score(rows.chunks_exact(columns), scores));
         }
         let pairs = rows.chunks_exact(columns).zip(block.chunks_exact(columns));
@@ -154,6 +152,6 @@ impl Codebook {
             Metric::Squares => reach * reach,
             Metric::Magnitudes => reach * (row.len() as f32).sqrt(),
         };
-        (reach < 1e18).then_some((row.len() + 8) as f32 * f32::EPSILON * size)
+        (reach < 1e18).then_some((2 * row.len() + 8) as f32 * f32::EPSILON * size)
     }
 }

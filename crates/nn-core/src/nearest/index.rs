@@ -195,12 +195,14 @@ impl<T: Real> RowIndex<T> {
         let lanes = || units.lanes.get_or_init(|| UnitLanes::new(units.weights, self.columns));
         let all_units = || units.panel.get_or_init(|| Panel::of(lanes(), self.columns));
         found.resize(rows.len() * ranks, 0);
-        if units.metric != Metric::Squares || places.start >= self.complete {
+        if units.metric != Metric::Squares {
             let mut sums = vec![T::zero(); lanes().width()];
             for (&row, ranked) in rows.iter().zip(found.chunks_exact_mut(ranks)) {
                 lanes().measure(units.metric, self.row(row), &mut sums);
                 take_least(&mut sums, ranked);
             }
+        } else if places.start >= self.complete {
+            all_units().rank_by_scores(table, ranks, scores, found);
         } else if let Some(ball) = ball {
             let candidates = ball.candidates((units.weights, lanes()), ranks, filter);
             if candidates.len() * (rows.len() + GATHERING_COST) < lanes().units() * rows.len() {

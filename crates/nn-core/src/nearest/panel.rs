@@ -1,6 +1,6 @@
 //! Squared distances as a matrix product: `|x − w|² = |x|² − 2x·w + |w|²`.
 
-use super::{UnitLanes, take_least};
+use super::{UnitLanes, has_gaps, take_least};
 use crate::kernels::{Coefficients, combine};
 use crate::{Lines, Real, vectorized};
 
@@ -22,6 +22,8 @@ pub(super) struct Panel<T> {
 pub(super) struct Scores<T> {
     /// A block of rows, each with a 1 after its cells.
     rows: Vec<T>,
+    /// The places in those of the missing cells.
+    gaps: Vec<usize>,
     lines: Lines<T>,
 }
 
@@ -64,11 +66,8 @@ impl<T: Real> Panel<T> {
         self.lines.line_mut(last).copy_from_slice(&constants);
     }
 
-    fn columns(&self) -> usize {
-        self.lines.count() - 1
-    }
-
-    /// The scores of `rows`, a line for each, with infinity in the padding.
+    /// The scores of `rows`, a line for each, with infinity in the padding. Only a panel about
+    /// the origin takes rows with missing cells.
     #[inline(always)]
     pub(super) fn score<'a, 's>(
         &self,
@@ -81,12 +80,31 @@ impl<T: Real> Panel<T> {
             scores.rows.extend_from_slice(row);
             scores.rows.push(T::one());
         }
-        let rows = Coefficients::by_rows(&scores.rows, self.lines.count());
-        combine(scores.lines.all_mut(), rows, self.lines.all());
+        scores.gaps.clear();
+        if has_gaps(&scores.rows) {
+            for (place, cell) in
+                scores.rows.iter_mut().enumerate().filter(|(_, cell)| cell.is_nan())
+            {
+                *cell = T::zero();
+                scores.gaps.push(place);
+            }
+        }
+        let row_len = self.lines.count();
+        combine(
+            scores.lines.all_mut(),
+            Coefficients::by_rows(&scores.rows, row_len),
+            self.lines.all(),
+        );
+        // A missing cell counted as 0, which added `w²` to each score. The panel holds `−2w`.
+        for &place in &scores.gaps {
+            let (line, doubled) =
+                (scores.lines.line_mut(place / row_len), self.lines.line(place % row_len));
+            line.iter_mut().zip(doubled).for_each(|(score, &x)| *score -= T::of(0.25) * x * x);
+        }
         &mut scores.lines
     }
 
-    /// Writes the places in this panel of the `ranks` nearest units of each of `rows`.
+    /// Writes the places in this panel of the `ranks` nearest units of each of some complete `rows`.
     pub(super) fn rank(
         &self,
         (cells, rows): (&[T], &[u32]),
@@ -95,15 +113,32 @@ impl<T: Real> Panel<T> {
         found: &mut [u32],
     ) {
         if ranks == 1 {
-            return T::least_affine(cells, rows, self.lines.all(), found);
+            T::least_affine(cells, rows, self.lines.all(), found);
+        } else {
+            self.rank_by_scores((cells, rows), ranks, scores, found);
         }
-        let columns = self.columns();
+    }
+
+    /// The same, a little slower, for rows that may have missing cells.
+    pub(super) fn rank_by_scores(
+        &self,
+        (cells, rows): (&[T], &[u32]),
+        ranks: usize,
+        scores: &mut Scores<T>,
+        found: &mut [u32],
+    ) {
+        let columns = self.lines.count() - 1;
         for (rows, found) in rows.chunks(BLOCK_ROWS).zip(found.chunks_mut(BLOCK_ROWS * ranks)) {
             let rows = rows.iter().map(|&row| &cells[row as usize * columns..][..columns]);
-            let lines = self.score(rows, scores);
-            for (line, ranked) in found.chunks_exact_mut(ranks).enumerate() {
-                take_least(lines.line_mut(line), ranked);
-            }
+            vectorized(
+                #[inline(always)]
+                || {
+                    let lines = self.score(rows, scores);
+                    for (line, ranked) in found.chunks_exact_mut(ranks).enumerate() {
+                        take_least(lines.line_mut(line), ranked);
+                    }
+                },
+            );
         }
     }
 }
