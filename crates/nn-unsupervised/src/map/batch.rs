@@ -1,7 +1,7 @@
 //! Kohonen's batch map: each unit moves to the mean of the rows that its neighbourhood wins.
 
 use nn_core::training::{Score, Step, Trainer};
-use nn_core::{Observer, Stop, Update};
+use nn_core::{Observer, Precision, Stop, Update};
 
 use super::config::Plan;
 use super::neighbourhood::smooth;
@@ -10,7 +10,7 @@ use crate::Error;
 
 pub(super) struct Batch<'a> {
     source: &'a mut dyn MapSource,
-    frame: &'a Frame,
+    frame: &'a mut Frame,
     plan: Plan,
     /// In the map's space.
     weights: Vec<f64>,
@@ -24,7 +24,7 @@ pub(super) struct Batch<'a> {
 impl<'a> Batch<'a> {
     /// With `past_hits`, each unit is held back as if by that many rows at its starting weights.
     pub(super) fn new(
-        (source, frame): (&'a mut dyn MapSource, &'a Frame),
+        (source, frame): (&'a mut dyn MapSource, &'a mut Frame),
         plan: Plan,
         weights: Vec<f64>,
         past_hits: Option<&[u64]>,
@@ -62,12 +62,24 @@ impl<'a> Batch<'a> {
     }
 }
 
+/// Whether the rows lie so near their units, for their length, that `f32` may mistake winners.
+/// Tight groups far apart do that. Very large tables stay as they are, to spare memory.
+fn outgrows_single_precision(sums: &UnitSums, rms_distance: f64) -> bool {
+    const MOST_CELLS: f64 = 16e6;
+    let rows: f64 = sums.hits().sum();
+    let rounding = f64::from(f32::EPSILON) * sums.squares / rows;
+    rows * sums.columns as f64 <= MOST_CELLS && rms_distance.powi(2) < 1e3 * rounding
+}
+
 impl Trainer for Batch<'_> {
     type Error = Error;
 
     fn step(&mut self, epoch: usize, observer: &mut dyn Observer) -> Result<Step, Error> {
         let sums = self.source.sums(self.frame, self.coordinates.clone())?;
         let training = sums.rms_distance(&self.coordinates) / self.frame.gain;
+        if self.plan.may_widen && outgrows_single_precision(&sums, training * self.frame.gain) {
+            self.frame.precision = Precision::Double;
+        }
         self.move_units(&sums, self.plan.radius_in(epoch));
         if observer.wants_updates() {
             observer.update(&Update { epoch, row: None, weights: &self.weights });

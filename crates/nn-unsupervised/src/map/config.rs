@@ -71,6 +71,8 @@ pub(super) struct Plan {
     pub(super) rate: Decay,
     pub(super) order: RowOrder,
     pub(super) conscience: Option<f64>,
+    /// Whether training may change to double precision.
+    pub(super) may_widen: bool,
     pub(super) seed: u64,
 }
 
@@ -129,7 +131,8 @@ impl MapConfig {
         /// Handicaps units that win more than their share, with this strength:
         /// see [`USUAL_CONSCIENCE`](Self::USUAL_CONSCIENCE).
         conscience: f64,
-        /// Single by default, or double if the observer wants each update.
+        /// Single by default. Double if the observer wants each update, and from the epoch in
+        /// which a batch map grows too fine for single.
         precision: Precision,
     }
 
@@ -232,6 +235,7 @@ impl MapConfig {
             rate: self.rate.unwrap_or(rate).check_share("the rate")?,
             order: self.order.unwrap_or_default(),
             conscience: self.conscience,
+            may_widen: self.precision.is_none(),
             seed: self.seed,
         })
     }

@@ -65,7 +65,7 @@ impl Started {
         observer: &mut dyn Observer,
     ) -> Result<Trained, Error> {
         let weights = std::mem::take(&mut self.weights);
-        let mut batch = Batch::new((source, &self.frame), self.plan, weights, past_hits);
+        let mut batch = Batch::new((source, &mut self.frame), self.plan, weights, past_hits);
         let outcome = train(&mut batch, Limits::epochs(self.plan.epochs), observer)?;
         Ok(self.end(outcome))
     }

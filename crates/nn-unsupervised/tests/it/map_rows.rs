@@ -2,7 +2,7 @@
 
 use nn_core::training::unobserved;
 use nn_unsupervised::nalgebra::{self, dmatrix};
-use nn_unsupervised::{Distance, Init, MapConfig, Mode, Scale};
+use nn_unsupervised::{Distance, Init, MapConfig, Mode, Precision, Scale};
 
 use crate::tables::{Matrix, clouds, message, noise};
 
@@ -127,5 +127,16 @@ fn units_take_the_commonest_label_and_labels_leave_the_weights_alone() {
     assert_eq!(
         message(config.fit_labelled(&rows, &[None], &mut unobserved)),
         "expected 200 labels, got 1"
+    );
+}
+
+#[test]
+fn tight_groups_far_apart_are_mapped_as_well_as_in_double_precision() {
+    let (rows, config) = (clouds(1000, &dmatrix![0.0, 0.0; 1e5, 1e5], 1.0, 0), MapConfig::new());
+    let (fitted, double) =
+        (config.fit(&rows).unwrap(), config.precision(Precision::Double).fit(&rows).unwrap());
+    assert_eq!(fitted.summary.scores.hits, fitted.model.evaluate(&rows).unwrap().hits);
+    assert!(
+        fitted.summary.scores.quantization_error < 1.15 * double.summary.scores.quantization_error
     );
 }
