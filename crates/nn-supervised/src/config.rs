@@ -1,8 +1,9 @@
 //! The settings of a multilayer perceptron.
 
+use nn_core::RowOrder;
 use nn_neuron::Activation;
 
-use crate::LevenbergMarquardt;
+use crate::{Adam, Backprop, Lbfgs, LevenbergMarquardt, Loss, Rprop};
 
 /// How the weights are learned.
 #[derive(Debug, Clone, PartialEq)]
@@ -10,11 +11,50 @@ use crate::LevenbergMarquardt;
 pub enum Trainer {
     /// Damped Gauss–Newton steps: the most accurate choice up to a few thousand weights.
     LevenbergMarquardt(LevenbergMarquardt),
+    /// The textbook's gradient descent, with momentum.
+    Backprop(Backprop),
+    /// Steps that follow only the sign of each slope, and need no rate.
+    Rprop(Rprop),
+    /// Quasi-Newton steps: for large networks on a few thousand rows.
+    Lbfgs(Lbfgs),
+    /// Mini-batch steps, scaled for each weight: for large networks on many rows.
+    Adam(Adam),
 }
 
-impl From<LevenbergMarquardt> for Trainer {
-    fn from(settings: LevenbergMarquardt) -> Self {
-        Self::LevenbergMarquardt(settings)
+macro_rules! trainer_from {
+    ($($settings:ident),*) => {$(
+        impl From<$settings> for Trainer {
+            fn from(settings: $settings) -> Self {
+                Self::$settings(settings)
+            }
+        }
+    )*};
+}
+
+trainer_from!(LevenbergMarquardt, Backprop, Rprop, Lbfgs, Adam);
+
+impl Trainer {
+    /// The trainer that suits a size, with its default settings: Levenberg–Marquardt while its
+    /// epochs are affordable, else L-BFGS up to 5,000 rows, else Adam.
+    pub fn suited_to(weights: usize, rows: usize, outputs: usize) -> Self {
+        // In multiply-adds. Many rows earn a longer wait, since they slow every trainer.
+        let affordable = (2e5 * rows as f64).clamp(5e9, 3e11);
+        match LevenbergMarquardt::epoch_work(weights, rows, outputs) {
+            Some(work) if work <= affordable => LevenbergMarquardt::default().into(),
+            _ if rows <= 5_000 => Lbfgs::default().into(),
+            _ => Adam::default().into(),
+        }
+    }
+
+    /// `lm`, `backprop`, `rprop`, `lbfgs` or `adam`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::LevenbergMarquardt(_) => "lm",
+            Self::Backprop(_) => "backprop",
+            Self::Rprop(_) => "rprop",
+            Self::Lbfgs(_) => "lbfgs",
+            Self::Adam(_) => "adam",
+        }
     }
 }
 
@@ -67,6 +107,10 @@ pub struct MlpConfig {
     pub(crate) scale: bool,
     pub(crate) init: Init,
     pub(crate) seed: u64,
+    pub(crate) loss: Option<Loss>,
+    pub(crate) weight_decay: Option<f64>,
+    pub(crate) learn_activation: bool,
+    pub(crate) order: Option<RowOrder>,
 }
 
 impl MlpConfig {
@@ -84,6 +128,10 @@ impl MlpConfig {
             scale: true,
             init: Init::Random,
             seed: 0,
+            loss: None,
+            weight_decay: None,
+            learn_activation: false,
+            order: None,
         }
     }
 
@@ -130,5 +178,45 @@ impl MlpConfig {
     /// The seed of every random choice.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// The error to lower: by default cross-entropy for classes on linear outputs, and else the
+    /// squared error. Levenberg–Marquardt takes no other.
+    ///
+    /// Under any other trainer, classes with another error or output activation get no softmax.
+    /// They get a unit each, or two classes one unit, as in a perceptron; see
+    /// [`Mlp::with_softmax`](crate::Mlp::with_softmax).
+    pub fn loss(self, loss: Loss) -> Self {
+        Self { loss: Some(loss), ..self }
+    }
+
+    /// Adds `λ·Σw²/2` to the mean error of a row. Adam instead shrinks the weights by `r·λ` in each
+    /// update, and Levenberg–Marquardt has its own [`Penalty`].
+    ///
+    /// The default is 0.02 for Adam, up to 0.1 divided by the rows for L-BFGS and Rprop, and none
+    /// for backpropagation or without scaling.
+    pub fn weight_decay(self, decay: f64) -> Self {
+        Self { weight_decay: Some(decay), ..self }
+    }
+
+    /// Whether each layer learns its activation's `a`; not with Levenberg–Marquardt. An observer
+    /// then sees those parameters after the weights.
+    pub fn learn_activation(self, learn_activation: bool) -> Self {
+        Self { learn_activation, ..self }
+    }
+
+    /// The order of the rows in each epoch of backpropagation or Adam; shuffled by default.
+    pub fn order(self, order: RowOrder) -> Self {
+        Self { order: Some(order), ..self }
+    }
+
+    pub(crate) fn uses_lm(&self) -> bool {
+        matches!(self.trainer, Trainer::LevenbergMarquardt(_))
+    }
+
+    /// Whether a new network for classes ends in softmax.
+    pub(crate) fn wants_softmax(&self) -> bool {
+        let is_plain = self.output_activation == Activation::LINEAR;
+        self.uses_lm() || (is_plain && matches!(self.loss, None | Some(Loss::CrossEntropy)))
     }
 }

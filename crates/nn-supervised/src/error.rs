@@ -33,6 +33,21 @@ pub enum FitError {
         megabytes = unknowns.saturating_mul(*unknowns) / 125_000
     )]
     TooLargeForLm { unknowns: usize },
+    #[error("{setting} does not apply to {learner}")]
+    DoesNotApply { setting: &'static str, learner: &'static str },
+    #[error("the {0} activation has no parameter that training can learn")]
+    NoParameter(Activation),
+    #[error("cross-entropy needs classes on linear outputs, or the logistic output activation")]
+    CrossEntropyOutputs,
+    #[error("this model ends in softmax, which learns by cross-entropy alone")]
+    SoftmaxNeedsCrossEntropy,
+    #[error("the {0} activation both rises and falls, so as an output it cannot rank classes")]
+    NotMonotonic(Activation),
+    #[error(
+        "row {row} has a target that the {activation} activation never gives; \
+         use the delta rule for numbers, or treat the targets as classes"
+    )]
+    Unreachable { row: usize, activation: Activation },
     #[error("the error of the starting weights is not finite; scale the data")]
     StartNotFinite,
     #[error("the source of rows failed: {0}")]

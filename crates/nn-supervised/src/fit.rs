@@ -1,12 +1,12 @@
 //! From settings and samples to a trained model and the account of its training.
 
 use nn_core::training::{Run, Score, unobserved};
-use nn_core::{Fitted, InputError, Observer, Stop, check};
+use nn_core::{Fitted, InputError, Observer, Scaler, Stop, check};
 
 use crate::init::starting_model;
 use crate::lm::{self, InMemory};
 use crate::source::{Source, Statistics};
-use crate::{FitError, Mlp, MlpConfig, Samples, Trainer};
+use crate::{FitError, Loss, Mlp, MlpConfig, Samples, Trainer, descent};
 
 /// How training went. Errors are the RMSE in the targets' units, or the mean cross-entropy.
 #[derive(Debug, Clone, PartialEq)]
@@ -96,6 +96,30 @@ impl MlpConfig {
         trained: Option<&Mlp>,
         observer: &mut dyn Observer,
     ) -> Result<Fitted<Mlp, MlpSummary>, FitError> {
+        let task = self.task(source, samples, trained)?;
+        let Trainer::LevenbergMarquardt(settings) = &self.trainer else {
+            return descent::fit(task, observer);
+        };
+        let own_loss = if task.start.network.softmax { Loss::CrossEntropy } else { Loss::Squared };
+        let foreign = [
+            (self.loss.is_some_and(|loss| loss != own_loss), "this error function"),
+            (self.weight_decay.is_some(), "weight decay"),
+            (self.learn_activation, "a learned activation parameter"),
+            (self.order.is_some(), "an order of rows"),
+        ];
+        match foreign.into_iter().find(|&(is_set, _)| is_set) {
+            Some((_, setting)) => Err(FitError::DoesNotApply { setting, learner: "lm" }),
+            None => lm::fit(settings, task, source, observer),
+        }
+    }
+
+    /// Checks the settings and the rows, and makes the model to start from.
+    pub(crate) fn task<'a>(
+        &'a self,
+        source: &mut dyn Source,
+        samples: Option<Samples<'a>>,
+        trained: Option<&Mlp>,
+    ) -> Result<Task<'a>, FitError> {
         self.goal.map_or(Ok(()), |goal| check::not_negative("the goal", goal))?;
         self.patience.map_or(Ok(()), |epochs| check::positive("the patience", epochs as f64))?;
         let statistics = source.statistics().map_err(FitError::Source)?;
@@ -107,18 +131,37 @@ impl MlpConfig {
             Some(model) => model.clone(),
             None => starting_model(self, &statistics)?,
         };
-        for samples in samples.iter().chain(samples.and_then(|samples| samples.validation)) {
-            check::not_empty("samples", samples.inputs)?;
-            start.check_shape(samples)?;
-            if samples.has_classes() != start.network.softmax {
-                let task = |classes| if classes { "classes" } else { "numbers" };
-                let (model, samples) = (task(start.network.softmax), task(samples.has_classes()));
-                return Err(FitError::OtherTask { model, samples });
-            }
+        if let Some(samples) = &samples {
+            // Without softmax, a model whose targets are not scaled may stand for either task.
+            let is_open =
+                !self.uses_lm() && start.target_scaler == Scaler::identity(start.network.outputs());
+            let has_classes = start.network.softmax || (is_open && samples.has_classes());
+            check_samples(&start, samples, has_classes)?;
         }
-        let task = Task { config: self, start, resumed: trained.is_some(), statistics, samples };
-        match &self.trainer {
-            Trainer::LevenbergMarquardt(settings) => lm::fit(settings, task, source, observer),
+        Ok(Task { config: self, start, resumed: trained.is_some(), statistics, samples })
+    }
+}
+
+/// Checks that valid `samples`, and their validation rows, suit a model for classes or numbers.
+pub(crate) fn check_samples(
+    model: &Mlp,
+    samples: &Samples,
+    has_classes: bool,
+) -> Result<(), FitError> {
+    samples.validation.map_or(Ok(()), Samples::validate)?;
+    for samples in [samples].into_iter().chain(samples.validation) {
+        check::not_empty("samples", samples.inputs)?;
+        if samples.has_classes() != has_classes {
+            let task = |classes| if classes { "classes" } else { "numbers" };
+            return Err(FitError::OtherTask {
+                model: task(has_classes),
+                samples: task(!has_classes),
+            });
+        }
+        model.check_shape(samples)?;
+        if let Some(weights) = samples.weights {
+            check::positive("the sum of the row weights", weights.iter().sum())?;
         }
     }
+    Ok(())
 }

@@ -1,25 +1,51 @@
 //! The untrained model: its scalers and its starting weights.
 
-use nn_core::Scaler;
 use nn_core::random::{generator, normal};
+use nn_core::{Scaler, check};
 use nn_neuron::{Activation, Curve};
 use rand::RngExt;
 
+use crate::classes::units_for;
 use crate::source::Statistics;
 use crate::{FitError, Init, Layer, Mlp, MlpConfig, Network};
 
 /// The length of an output unit's weight vector.
 const OUTPUT_LENGTH: f64 = 0.3;
+/// The least length of a hidden unit's weight vector for the trainers that follow the gradient,
+/// which are slow to grow small weights.
+const GRADIENT_LENGTH: f64 = 0.7;
+/// What is left of the random weights by which old units hear the units added to a network.
+const WHISPER: f64 = 1e-3;
 /// How far from the mean a hidden unit's centre may lie, in standard deviations.
 const BIAS_REACH: f64 = 1.5;
 
 /// The model that `config` starts from, on rows with these statistics.
 pub(crate) fn starting_model(config: &MlpConfig, rows: &Statistics) -> Result<Mlp, FitError> {
     let hidden = config.hidden.iter().map(|&units| (units, config.activation));
-    let layers: Vec<_> = hidden.chain([(rows.outputs, config.output_activation)]).collect();
-    let mut network = Network::zeros(rows.inputs.len(), &layers, rows.has_classes())?;
+    let softmax = rows.has_classes() && config.wants_softmax();
+    let has_codes = rows.has_classes() && !softmax;
+    if has_codes {
+        check::setting(
+            "the number of classes",
+            rows.outputs as f64,
+            rows.outputs > 1,
+            "at least 2",
+        )?;
+    }
+    let outputs = if has_codes { units_for(rows.outputs) } else { rows.outputs };
+    let layers: Vec<_> = hidden.chain([(outputs, config.output_activation)]).collect();
+    let mut network = Network::zeros(rows.inputs.len(), &layers, softmax)?;
+    let least_length = if config.uses_lm() { 0.0 } else { GRADIENT_LENGTH };
     match &config.init {
-        Init::Random => randomize(&mut network, rows, config.seed),
+        Init::Random => {
+            // Training cannot correct the weight of a constant input, so it gets none.
+            randomize(
+                &mut network,
+                |input| rows.inputs[input].is_constant(),
+                least_length,
+                config.seed,
+            );
+        }
         Init::Zeros => {}
         Init::Weights(weights) => network = network.with_weights(weights.clone())?,
     }
@@ -29,7 +55,7 @@ pub(crate) fn starting_model(config: &MlpConfig, rows: &Statistics) -> Result<Ml
     };
     let target_scaler = match config.scale && !rows.has_classes() {
         true => target_scaler(config.output_activation, rows),
-        false => Scaler::identity(rows.outputs),
+        false => Scaler::identity(outputs),
     };
     Ok(Mlp::new(network, input_scaler, target_scaler)?)
 }
@@ -46,19 +72,61 @@ fn target_scaler(activation: Activation, rows: &Statistics) -> Scaler {
     Scaler::onto(&rows.targets, low + margin, low + width - margin)
 }
 
-fn randomize(network: &mut Network, rows: &Statistics, seed: u64) {
+impl Mlp {
+    /// The same model with more units in its hidden layers, and almost the same outputs.
+    ///
+    /// `hidden` gives each layer's new size. The added units get random weights, and are barely
+    /// heard by the old ones. Training on the same rows goes on from the result's weights, given as
+    /// [`Init::Weights`].
+    pub fn widened(&self, hidden: &[usize], seed: u64) -> Result<Self, FitError> {
+        let (old, mut shape) = (&self.network, self.network.shape());
+        check::count("hidden layers", shape.len() - 1, hidden.len())?;
+        for ((units, _), &wanted) in shape.iter_mut().zip(hidden) {
+            check::setting(
+                "a layer's size",
+                wanted as f64,
+                wanted >= *units,
+                "at least what it was",
+            )?;
+            *units = wanted;
+        }
+        let (mut network, first) =
+            (Network::zeros(old.inputs(), &shape, old.softmax)?, old.layers[0]);
+        let is_silent = |input| {
+            (0..first.units).all(|unit| old.weights[first.weight_index(unit, input)] == 0.0)
+        };
+        let silent: Vec<bool> = (0..first.inputs).map(is_silent).collect();
+        randomize(&mut network, |input| silent[input], GRADIENT_LENGTH, seed);
+        for (layer, old_layer) in network.layers.iter().zip(&old.layers) {
+            let old_units = old.weights[old_layer.weights()].chunks_exact(old_layer.unit_len());
+            let units = network.weights[layer.weights()].chunks_exact_mut(layer.unit_len());
+            for (unit, old_unit) in units.zip(old_units) {
+                unit.iter_mut().for_each(|weight| *weight *= WHISPER);
+                unit[..old_layer.inputs].copy_from_slice(&old_unit[..old_layer.inputs]);
+                unit[layer.inputs] = old_unit[old_layer.inputs];
+            }
+        }
+        Ok(Self { network, ..self.clone() })
+    }
+}
+
+fn randomize(
+    network: &mut Network,
+    is_silent: impl Fn(usize) -> bool,
+    least_length: f64,
+    seed: u64,
+) {
     let mut source = generator(seed);
     let last = network.layers.len() - 1;
     for (index, layer) in network.layers.iter().enumerate() {
-        let length = if index == last { OUTPUT_LENGTH } else { hidden_length(layer) };
+        let length =
+            if index == last { OUTPUT_LENGTH } else { hidden_length(layer).max(least_length) };
         let length = length / steepness(layer.activation);
         let (low, _) = layer.activation.range();
         for unit in network.weights[layer.weights()].chunks_exact_mut(layer.unit_len()) {
             let (bias, weights) = unit.split_last_mut().expect("a unit has a bias");
             for (input, weight) in weights.iter_mut().enumerate() {
-                // Training cannot correct the weight of a constant input, so it gets none.
-                let is_silent = index == 0 && rows.inputs[input].is_constant();
-                *weight = if is_silent { 0.0 } else { normal(&mut source) };
+                *weight = if index == 0 && is_silent(input) { 0.0 } else { normal(&mut source) };
             }
             let drawn = weights.iter().map(|weight| weight * weight).sum::<f64>().sqrt();
             weights.iter_mut().for_each(|weight| *weight *= length / drawn.max(f64::MIN_POSITIVE));

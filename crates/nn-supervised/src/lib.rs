@@ -1,4 +1,4 @@
-//! Multilayer perceptrons for regression and classes, and their trainers.
+//! Single-layer and multilayer perceptrons for regression and classes, and their trainers.
 //!
 //! ```
 //! use nn_supervised::nalgebra::DMatrix;
@@ -16,12 +16,17 @@
 //! ```
 
 pub use nn_core::training::Score;
-pub use nn_core::{Fitted, InputError, Observer, Precision, Progress, Scaler, Stop, nalgebra};
+pub use nn_core::{
+    Fitted, InputError, Observer, Precision, Progress, Real, RowOrder, Scaler, Stop, Update,
+    nalgebra,
+};
 pub use nn_neuron::{Activation, Curve};
 
 pub mod source;
 
+mod classes;
 mod config;
+mod descent;
 mod error;
 mod fit;
 mod init;
@@ -29,12 +34,19 @@ mod lm;
 mod mlp;
 mod network;
 mod pass;
+mod perceptron;
+mod predict;
+mod predictor;
+mod records;
 mod samples;
 
 pub use config::{Evidence, Init, MlpConfig, Penalty, Trainer};
+pub use descent::{Adam, Backprop, Lbfgs, Loss, Rprop, Schedule, Stream};
 pub use error::FitError;
 pub use fit::{MlpSummary, Regularization};
 pub use lm::{LevenbergMarquardt, MAX_LM_UNKNOWNS};
 pub use mlp::Mlp;
 pub use network::{Layer, MAX_LAYERS, MAX_WEIGHTS, Network};
+pub use perceptron::{PerceptronConfig, PerceptronRule, PerceptronSummary};
+pub use predictor::Predictor;
 pub use samples::{Samples, Targets};

@@ -1,11 +1,11 @@
 //! The trained model: a network between two scalers.
 
 use nn_core::nalgebra::DMatrix;
-use nn_core::parallel::{Shares, blocks};
 use nn_core::{InputError, Moments, Scaler, check};
 use serde::{Deserialize, Serialize};
 
-use crate::pass::{FORWARD_ROWS, Pass};
+use crate::classes::units_for;
+use crate::pass::Pass;
 use crate::{Network, Samples};
 
 /// A multilayer perceptron that takes and gives values in their own units.
@@ -43,42 +43,6 @@ impl Mlp {
         &self.target_scaler
     }
 
-    /// Rows × outputs: the estimates, or each class's probability.
-    pub fn predict(&self, inputs: &DMatrix<f64>) -> Result<DMatrix<f64>, InputError> {
-        let network = &self.network;
-        check::count("input columns", network.inputs(), inputs.ncols())?;
-        check::finite("inputs", inputs.as_slice(), inputs.nrows())?;
-        let parts = Shares::new(inputs.nrows(), 4 * network.weights.len(), FORWARD_ROWS).reduce(
-            |share| {
-                let (mut pass, mut part) = (Pass::default(), vec![Vec::new(); network.outputs()]);
-                for rows in blocks(share, FORWARD_ROWS) {
-                    pass.load(self, inputs, &rows);
-                    pass.forward(network, &network.weights, false);
-                    for (output, column) in part.iter_mut().enumerate() {
-                        let scaled = &pass.outputs().line(output)[..rows.len()];
-                        column
-                            .extend(scaled.iter().map(|&y| self.target_scaler.unscale(output, y)));
-                    }
-                }
-                vec![part]
-            },
-            |mut early, late| {
-                early.extend(late);
-                early
-            },
-        );
-        let columns = (0..network.outputs()).flat_map(|at| parts.iter().flat_map(move |p| &p[at]));
-        Ok(DMatrix::from_iterator(inputs.nrows(), network.outputs(), columns.copied()))
-    }
-
-    /// Writes the outputs for one row to `outputs`.
-    pub fn predict_row(&self, inputs: &[f64], outputs: &mut [f64]) -> Result<(), InputError> {
-        check::count("outputs", self.network.outputs(), outputs.len())?;
-        let row = DMatrix::from_row_slice(1, inputs.len(), inputs);
-        outputs.copy_from_slice(self.predict(&row)?.as_slice());
-        Ok(())
-    }
-
     /// The number of hidden units that do nothing on these rows: their output is constant, or no
     /// later unit listens to it. Judged on an even sample of the rows.
     pub fn dead_units(&self, inputs: &DMatrix<f64>) -> Result<usize, InputError> {
@@ -108,6 +72,8 @@ impl Mlp {
     /// Checks that `samples` have this model's inputs and outputs.
     pub(crate) fn check_shape(&self, samples: &Samples) -> Result<(), InputError> {
         check::count("input columns", self.network.inputs(), samples.inputs.ncols())?;
-        check::count("outputs", self.network.outputs(), samples.outputs())
+        let has_codes = samples.has_classes() && !self.network.softmax;
+        let outputs = if has_codes { units_for(samples.outputs()) } else { samples.outputs() };
+        check::count("outputs", self.network.outputs(), outputs)
     }
 }

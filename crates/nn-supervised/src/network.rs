@@ -105,6 +105,16 @@ impl Network {
         self.output_layer().units
     }
 
+    /// Each layer's units and activation, as [`Self::zeros`] takes them.
+    pub(crate) fn shape(&self) -> Vec<(usize, Activation)> {
+        self.layers.iter().map(|layer| (layer.units, layer.activation)).collect()
+    }
+
+    pub(crate) fn require_derivatives(&self) -> Result<(), FitError> {
+        let jumping = self.layers.iter().find(|layer| !layer.activation.is_differentiable());
+        jumping.map_or(Ok(()), |layer| Err(FitError::NoDerivative(layer.activation)))
+    }
+
     pub(crate) fn output_layer(&self) -> Layer {
         self.layers[self.layers.len() - 1]
     }

@@ -51,24 +51,34 @@ impl<T: Real> Pass<T> {
 
     /// Computes every layer's outputs, and with `keep_slopes` what the backward pass needs.
     pub(crate) fn forward(&mut self, network: &Network, weights: &[T], keep_slopes: bool) {
-        for (index, layer) in network.layers.iter().enumerate() {
-            let (before, after) = self.values.split_at_mut(index + 1);
-            let (outputs, slopes) = (&mut after[0], &mut self.slopes[index]);
-            let coefficients = Coefficients::by_rows(&weights[layer.weights()], layer.unit_len());
-            combine(outputs.part_mut(0..layer.units), coefficients, before[index].all());
-            if keep_slopes {
-                slopes.reshape(layer.units, outputs.width());
-                for unit in 0..layer.units {
-                    layer
-                        .activation
-                        .apply_with_slopes(outputs.line_mut(unit), slopes.line_mut(unit));
-                }
-            } else {
-                (0..layer.units).for_each(|unit| layer.activation.apply(outputs.line_mut(unit)));
-            }
+        for index in 0..network.layers.len() {
+            self.sum(network, index, weights);
+            self.activate(network, index, keep_slopes);
         }
-        if network.softmax {
-            softmax(&mut self.values[network.layers.len()]);
+    }
+
+    /// Writes the sums of layer number `index` where its outputs belong.
+    pub(crate) fn sum(&mut self, network: &Network, index: usize, weights: &[T]) {
+        let (layer, (before, after)) =
+            (&network.layers[index], self.values.split_at_mut(index + 1));
+        let coefficients = Coefficients::by_rows(&weights[layer.weights()], layer.unit_len());
+        combine(after[0].part_mut(0..layer.units), coefficients, before[index].all());
+    }
+
+    /// Turns the sums of layer number `index` into its outputs.
+    pub(crate) fn activate(&mut self, network: &Network, index: usize, keep_slopes: bool) {
+        let Layer { units, activation, .. } = network.layers[index];
+        let (outputs, slopes) = (&mut self.values[index + 1], &mut self.slopes[index]);
+        if keep_slopes {
+            slopes.reshape(units, outputs.width());
+            for unit in 0..units {
+                activation.apply_with_slopes(outputs.line_mut(unit), slopes.line_mut(unit));
+            }
+        } else {
+            (0..units).for_each(|unit| activation.apply(outputs.line_mut(unit)));
+        }
+        if network.softmax && index + 1 == network.layers.len() {
+            softmax(outputs);
         }
     }
 
@@ -183,4 +193,10 @@ pub(crate) fn update<T: Copy, U: Copy>(line: &mut [T], other: &[U], rule: impl F
 
 pub(crate) fn multiply<T: Real>(line: &mut [T], factors: &[T]) {
     update(line, factors, |cell, factor| cell * factor);
+}
+
+/// `Σ w·x` over two short slices of one length. Call it inside [`vectorized`].
+#[inline(always)]
+pub(crate) fn weighted_sum<T: Real>(weights: &[T], inputs: &[T]) -> T {
+    sum_pairs(weights, inputs, |weight, input| weight * input)
 }

@@ -7,9 +7,11 @@ mod combine;
 mod dots;
 mod gaps;
 mod least;
+mod transpose;
 
 use pulp::Arch;
 
+pub use self::transpose::transpose;
 use crate::{LinesMut, LinesRef, Real};
 
 /// A small matrix inside a slice: entry `(i, j)` is `values[i·row_step + j·column_step]`.

@@ -85,9 +85,7 @@ pub(crate) fn fit(
     observer: &mut dyn Observer,
 ) -> Result<Fitted<Mlp, MlpSummary>, FitError> {
     let (config, network) = (task.config, &task.start.network);
-    if let Some(layer) = network.layers.iter().find(|layer| !layer.activation.is_differentiable()) {
-        return Err(FitError::NoDerivative(layer.activation));
-    }
+    network.require_derivatives()?;
     if let Penalty::Fixed(strength) = settings.penalty {
         check::not_negative("the penalty", strength)?;
     }

@@ -1,0 +1,337 @@
+//! One epoch of a single-neuron rule on every output unit.
+
+use nn_core::kernels::dot;
+use nn_core::random::derive_seed;
+use nn_core::training::{Diverged, Run, Score, Step, Trainer};
+use nn_core::{Fitted, Observer, RowSequence, Stop, Update, vectorized};
+use nn_neuron::{Activation, rules};
+
+use super::{PerceptronConfig, PerceptronRule, PerceptronSummary};
+use crate::classes::Coding;
+use crate::descent::{RESUMED_RATE, has_exploded};
+use crate::fit::Task;
+use crate::pass::weighted_sum;
+use crate::records::{Record, Records};
+use crate::{FitError, Mlp, Samples};
+
+/// Rows times weights that the default number of epochs may take.
+const DEFAULT_WORK: usize = 1_000_000_000;
+/// Up to this many rows, the pocket looks at the weights after each update, not each epoch.
+const CLOSELY_WATCHED_ROWS: usize = 64;
+/// A sum this small beside the rate is zero but for rounding, as in `0.1 + 0.2 − 0.3`.
+const ROUNDING: f64 = 1e-12;
+/// Shuffled rows are read this many ahead, so that their waits for memory overlap.
+const READ_AHEAD: usize = 32;
+
+/// How the output units answer, and how their answers are judged.
+struct Units {
+    activation: Activation,
+    count: usize,
+    coding: Option<Coding>,
+    spreads: Vec<f64>,
+    /// Sums below this count as zero.
+    noise: f64,
+}
+
+/// Weighted sums over some rows.
+#[derive(Default)]
+struct Tally {
+    /// In units of the first target.
+    squares: f64,
+    wrong_weight: f64,
+    wrong_rows: usize,
+    rows: usize,
+}
+
+impl Units {
+    /// Tallies a row, and calls `learn` with each unit's weights, wanted output, output and slope.
+    #[inline(always)]
+    fn meet(
+        &self,
+        weights: &mut [f64],
+        record: &Record<f64>,
+        tally: &mut Tally,
+        mut learn: impl FnMut(&mut [f64], f64, (f64, f64)),
+    ) {
+        let (label, unit_len) = (record.label(), record.inputs.len());
+        let (mut squares, mut leader) = (0.0, (0, f64::NEG_INFINITY));
+        for (unit, spread) in self.spreads.iter().enumerate() {
+            let weights = &mut weights[unit * unit_len..][..unit_len];
+            let sum = weighted_sum(weights, record.inputs);
+            let sum = if sum.abs() < self.noise { 0.0 } else { sum };
+            let wanted = match self.coding {
+                Some(coding) => {
+                    let evidence = coding.evidence(sum);
+                    leader = if evidence > leader.1 { (unit, evidence) } else { leader };
+                    if Coding::is_for(unit, self.count, label) { coding.yes } else { coding.no }
+                }
+                None if self.noise > 0.0 => record.targets[unit].round(),
+                None => record.targets[unit],
+            };
+            let point = self.activation.point(sum);
+            squares += ((wanted - point.0) * spread).powi(2);
+            learn(weights, wanted, point);
+        }
+        let is_wrong = match self.coding {
+            Some(_) if self.count == 1 => usize::from(leader.1 >= 0.0) != label,
+            Some(_) => leader.0 != label,
+            None => squares > 0.0,
+        };
+        tally.squares += record.weight * squares;
+        tally.wrong_weight += record.weight * f64::from(is_wrong);
+        tally.wrong_rows += usize::from(is_wrong & (record.weight > 0.0));
+        tally.rows += 1;
+    }
+
+    fn measure(&self, weights: &mut [f64], records: &Records<f64>) -> Tally {
+        let mut tally = Tally::default();
+        vectorized(
+            #[inline(always)]
+            || {
+                for row in 0..records.len() {
+                    self.meet(weights, &records.get(row), &mut tally, |_, _, _| ());
+                }
+            },
+        );
+        tally
+    }
+}
+
+/// The best weights so far.
+struct Pocket {
+    error: f64,
+    epoch: usize,
+    weights: Vec<f64>,
+}
+
+pub(super) struct Stepper {
+    pub(super) epochs: usize,
+    model: Mlp,
+    units: Units,
+    rule: PerceptronRule,
+    rate: f64,
+    rate_falls: bool,
+    training: Records<f64>,
+    validation: Option<Records<f64>>,
+    sequence: RowSequence,
+    pocket: Option<Pocket>,
+    has_goal: bool,
+    /// The mean loss and the largest weight before training, if the rule can diverge.
+    at_start: Option<(f64, f64)>,
+}
+
+impl Stepper {
+    pub(super) fn new(
+        settings: &PerceptronConfig,
+        rule: PerceptronRule,
+        Task { config, start: mut model, resumed, .. }: Task,
+        samples: &Samples,
+    ) -> Result<Self, FitError> {
+        let (layer, training) = (model.network.output_layer(), Records::new(&model, samples));
+        let (activation, rows) = (layer.activation, training.len());
+        let jumps = !activation.is_differentiable();
+        if jumps && !training.has_classes {
+            require_reachable(activation, &training, rule)?;
+        }
+        let rate = settings.rate.unwrap_or_else(|| {
+            let gentleness = if resumed { RESUMED_RATE } else { 1.0 };
+            gentleness * if jumps { 1.0 } else { smooth_rate(rule, activation, &training) }
+        });
+        let affordable = (DEFAULT_WORK / rows / (layer.weights().len() + 30)).clamp(5, 1_000);
+        let epochs = config.epochs.unwrap_or(match rule {
+            PerceptronRule::Hebb => 1,
+            _ if resumed => affordable.min(30),
+            _ => affordable,
+        });
+        let spreads = model.target_scaler.spreads();
+        let units = Units {
+            activation,
+            count: layer.units,
+            coding: training.has_classes.then(|| Coding::of(activation)).transpose()?,
+            spreads: spreads.iter().map(|spread| spread / spreads[0]).collect(),
+            noise: if jumps { ROUNDING * rate } else { 0.0 },
+        };
+        let weights = &mut model.network.weights;
+        let at_start = (!jumps && rule != PerceptronRule::Hebb)
+            .then(|| (units.measure(weights, &training).squares / rows as f64, largest(weights)));
+        let by_default = rule == PerceptronRule::Perceptron && config.epochs.is_none();
+        let has_pocket = settings.pocket.unwrap_or(by_default) && samples.validation.is_none();
+        Ok(Self {
+            pocket: has_pocket.then(|| Pocket {
+                error: f64::INFINITY,
+                epoch: 0,
+                weights: weights.clone(),
+            }),
+            rate_falls: settings.rate.is_none() && at_start.is_some(),
+            sequence: training
+                .sequence(config.order.unwrap_or_default(), derive_seed(config.seed, 0)),
+            validation: samples.validation.map(|rows| Records::new(&model, rows)),
+            has_goal: config.goal.is_some(),
+            epochs,
+            model,
+            units,
+            rule,
+            rate,
+            training,
+            at_start,
+        })
+    }
+
+    pub(super) fn finish(mut self, weights: Vec<f64>, run: Run) -> Fitted<Mlp, PerceptronSummary> {
+        let (epochs, Run { stop, kept_epoch, history }) = (run.epochs(), run);
+        let (mut weights, kept_epoch) = match self.pocket.take() {
+            Some(pocket) if stop != Stop::Stable => (pocket.weights, pocket.epoch),
+            _ => (weights, kept_epoch),
+        };
+        let tally = self.units.measure(&mut weights, &self.training);
+        let is_judged = self.training.has_classes || self.units.noise > 0.0;
+        // Prediction rounds too. Unless the weights are such that it is exact, a sum that counted
+        // as zero must not come out below it.
+        if !self.training.has_classes && weights.iter().any(|&w| f64::from(w as f32) != w) {
+            let unit_len = self.model.network.output_layer().unit_len();
+            weights.chunks_mut(unit_len).for_each(|unit| unit[unit_len - 1] += self.units.noise);
+        }
+        let (error, mistakes) = (self.error(&tally), is_judged.then_some(tally.wrong_rows));
+        self.model.network.weights = weights;
+        let summary = PerceptronSummary {
+            rule: self.rule,
+            stop,
+            epochs,
+            kept_epoch,
+            history,
+            error,
+            mistakes,
+        };
+        Fitted { model: self.model, summary }
+    }
+
+    fn error(&self, tally: &Tally) -> f64 {
+        let (rows, unit) = (tally.rows as f64, self.model.target_scaler.spreads()[0]);
+        match self.training.has_classes {
+            true => tally.wrong_weight / rows,
+            false => (tally.squares / rows / self.units.count as f64).sqrt() * unit,
+        }
+    }
+
+    /// Measures the present weights, and pockets them if they are the best so far.
+    fn judge(&mut self, epoch: usize) -> f64 {
+        let tally = self.units.measure(&mut self.model.network.weights, &self.training);
+        let error = self.error(&tally);
+        if let Some(pocket) = self.pocket.as_mut().filter(|pocket| error <= pocket.error) {
+            *pocket = Pocket { error, epoch, weights: self.model.network.weights.clone() };
+        }
+        error
+    }
+
+    /// Learns from `rows` in turn. Returns whether the rule changed a weight.
+    fn learn(&mut self, rows: &[usize], rate: f64, tally: &mut Tally) -> bool {
+        let (units, training, rule) = (&self.units, &self.training, &self.rule);
+        let (rule, weights, mut changed) = (*rule, &mut self.model.network.weights, false);
+        training.read_ahead(rows);
+        vectorized(
+            #[inline(always)]
+            || {
+                for record in rows.iter().map(|&row| training.get(row)) {
+                    let (x, r) = (record.inputs, rate * record.weight);
+                    units.meet(
+                        weights,
+                        &record,
+                        tally,
+                        #[inline(always)]
+                        |w, d, (y, slope)| {
+                            changed |= r > 0.0 && (d != y || rule == PerceptronRule::Hebb);
+                            match rule {
+                                PerceptronRule::Perceptron => _ = rules::perceptron(w, x, d, y, r),
+                                PerceptronRule::Hebb => rules::hebb(w, x, d, r),
+                                _ => rules::gradient(w, x, d, y, slope, r),
+                            }
+                        },
+                    );
+                }
+            },
+        );
+        changed
+    }
+}
+
+fn largest(weights: &[f64]) -> f64 {
+    weights.iter().fold(0.0, |most, weight| most.max(weight.abs()))
+}
+
+/// Refuses targets that an output which only jumps can never give.
+fn require_reachable(
+    activation: Activation,
+    records: &Records<f64>,
+    rule: PerceptronRule,
+) -> Result<(), FitError> {
+    let (low, high) = activation.range();
+    let is_reachable = |target: &f64| {
+        (target - target.round()).abs() < 1e-6
+            && (rule == PerceptronRule::Hebb
+                || [low, high, activation.value(0.0)].contains(&target.round()))
+    };
+    let mut rows = (0..records.len()).map(|row| records.get(row));
+    match rows.position(|row| row.weight > 0.0 && !row.targets.iter().all(is_reachable)) {
+        Some(row) => Err(FitError::Unreachable { row, activation }),
+        None => Ok(()),
+    }
+}
+
+/// The default rate for an activation with a slope.
+fn smooth_rate(rule: PerceptronRule, activation: Activation, records: &Records<f64>) -> f64 {
+    if rule == PerceptronRule::Hebb {
+        return 1.0 / records.len() as f64;
+    }
+    let lengths = (0..records.len())
+        .map(|row| records.get(row))
+        .map(|row| row.weight * dot(row.inputs, row.inputs));
+    let (total, longest) =
+        lengths.fold((0.0, 0.0), |(total, longest), length| (total + length, length.max(longest)));
+    let slope = [0.0, 0.5].map(|sum| activation.point::<f64>(sum).1.abs());
+    // An update overshoots its own row when `r·f′²·|x|²` is above 1.
+    (0.2 * records.len() as f64 / total).min(1.0 / longest)
+        / slope[0].max(slope[1]).max(1e-3).powi(2)
+}
+
+impl Trainer for Stepper {
+    type Error = FitError;
+
+    fn step(&mut self, epoch: usize, observer: &mut dyn Observer) -> Result<Step, FitError> {
+        let order = self.sequence.next_epoch().to_vec();
+        let is_watched = self.pocket.is_some() && order.len() <= CLOSELY_WATCHED_ROWS;
+        let at_once = if is_watched || observer.wants_updates() { 1 } else { READ_AHEAD };
+        let (mut tally, mut changed) = (Tally::default(), false);
+        for rows in order.chunks(at_once) {
+            // The rate falls once for every `READ_AHEAD` rows, whether or not anyone watches.
+            let done = (tally.rows / READ_AHEAD * READ_AHEAD) as f64 / order.len() as f64;
+            let left = 1.0 - ((epoch - 1) as f64 + done) / self.epochs as f64;
+            let rate = if self.rate_falls { self.rate * left * left } else { self.rate };
+            if self.learn(rows, rate, &mut tally) {
+                changed = true;
+                if is_watched {
+                    self.judge(epoch);
+                }
+            }
+            if observer.wants_updates() {
+                observer.update(&Update { epoch, row: Some(rows[0]), weights: self.weights() });
+            }
+        }
+        let loss = tally.squares / order.len() as f64;
+        if self
+            .at_start
+            .is_some_and(|start| has_exploded(start, loss, || largest(&self.model.network.weights)))
+        {
+            return Err(Diverged { epoch }.into());
+        }
+        let is_measured = self.has_goal || self.pocket.is_some();
+        let training = if is_measured { self.judge(epoch) } else { self.error(&tally) };
+        let weights = &mut self.model.network.weights;
+        let held_out = self.validation.as_ref().map(|rows| self.units.measure(weights, rows));
+        let score = Score { training, validation: held_out.map(|tally| self.error(&tally)) };
+        Ok(if changed { Step::Moved(score) } else { Step::Finished(score, Stop::Stable) })
+    }
+
+    fn weights(&mut self) -> &[f64] {
+        &self.model.network.weights
+    }
+}
