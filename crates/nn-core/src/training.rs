@@ -32,6 +32,21 @@ pub enum Stop {
     Cancelled,
 }
 
+impl Stop {
+    /// A name for programs to read, such as `epoch_limit`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Goal => "goal",
+            Self::SmallGradient => "small_gradient",
+            Self::SmallStep => "small_step",
+            Self::Stable => "stable",
+            Self::ValidationStalled => "validation_stalled",
+            Self::EpochLimit => "epoch_limit",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
 impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

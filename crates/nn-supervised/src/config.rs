@@ -135,6 +135,11 @@ impl MlpConfig {
         }
     }
 
+    /// The units of each hidden layer.
+    pub fn hidden(self, hidden: impl Into<Vec<usize>>) -> Self {
+        Self { hidden: hidden.into(), ..self }
+    }
+
     /// The activation of the hidden units.
     pub fn activation(self, activation: Activation) -> Self {
         Self { activation, ..self }

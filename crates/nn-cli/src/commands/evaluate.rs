@@ -1,0 +1,47 @@
+//! `nnbox evaluate`
+
+use std::path::PathBuf;
+
+use nn_model::data::Source;
+use nn_model::{Model, TableOptions};
+
+use super::files::{Outputs, save_table};
+use crate::console::Console;
+use crate::failure::Outcome;
+
+/// Score a model on a table
+#[derive(clap::Args)]
+#[command(before_help = "Example:\n  nnbox evaluate kilns.nnbox test.csv --importance")]
+pub(crate) struct Evaluate {
+    /// The model
+    model: PathBuf,
+    /// The table, or - for standard input
+    data: PathBuf,
+    /// Also show which inputs matter, by shuffling each in turn
+    #[arg(long)]
+    importance: bool,
+    /// Write each input's response curve, as CSV
+    #[arg(long, value_name = "FILE")]
+    responses: Option<PathBuf>,
+    #[command(flatten)]
+    reading: TableOptions,
+}
+
+impl Evaluate {
+    pub(super) fn run(self, console: &Console) -> Outcome {
+        let mut outputs = Outputs::beside([&self.model, &self.data]);
+        let responses = outputs.optional(self.responses.as_ref())?;
+        let model = Model::load(&self.model)?;
+        let table = model.read(Source::path(self.data), &self.reading)?;
+        let start = std::time::Instant::now();
+        let mut evaluation = model.evaluate(&table)?;
+        if self.importance {
+            model.add_importance(&table, &mut evaluation)?;
+        }
+        evaluation.json["seconds"] = start.elapsed().as_secs_f64().into();
+        if let Some(output) = responses {
+            save_table(&model.response_table(&table)?, output)?;
+        }
+        console.print(&evaluation.summary, &evaluation.json)
+    }
+}

@@ -1,0 +1,100 @@
+//! A command's output files, all checked before its work starts.
+
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use nn_model::data::{Output, Source, Table};
+use nn_model::{Error, Model, Monitor};
+use serde_json::json;
+
+use crate::console::Console;
+use crate::failure::Outcome;
+
+/// Makes outputs that overwrite no input and no other output.
+pub(super) struct Outputs {
+    inputs: Vec<Source>,
+    taken: Vec<Output>,
+}
+
+impl Outputs {
+    pub(super) fn beside<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+        Self { inputs: inputs.into_iter().map(Source::path).collect(), taken: Vec::new() }
+    }
+
+    pub(super) fn create(&mut self, path: &Path) -> Outcome<Output> {
+        let create = || Output::create(path, &self.inputs.iter().collect::<Vec<_>>());
+        let output = create()?;
+        if self.taken.iter().any(|taken| taken.collides_with(&output)) {
+            return Err(Error::Usage(format!(
+                "two outputs would both be written to {}",
+                path.display()
+            ))
+            .into());
+        }
+        self.taken.push(create()?);
+        Ok(output)
+    }
+
+    pub(super) fn optional(&mut self, path: Option<&PathBuf>) -> Outcome<Option<Output>> {
+        path.map(|path| self.create(path)).transpose()
+    }
+}
+
+pub(super) fn save_table(table: &Table, mut output: Output) -> Outcome {
+    table.write_csv(&mut output).map_err(|cause| output.failure(cause))?;
+    Ok(output.commit()?)
+}
+
+/// Where a command that fits a model puts it.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct ModelFiles {
+    /// Where to save the model
+    #[arg(long, short, value_name = "MODEL")]
+    output: PathBuf,
+    /// Write the weights after each update, as CSV
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+}
+
+/// The same, checked and open.
+pub(super) struct ModelOutputs {
+    model: Output,
+    trace: Option<BufWriter<Output>>,
+}
+
+impl ModelFiles {
+    pub(super) fn open(&self, outputs: &mut Outputs) -> Outcome<ModelOutputs> {
+        if self.output == Path::new("-") {
+            return Err(Error::Usage("a model is binary, so -o must name a file".into()).into());
+        }
+        let model = outputs.create(&self.output)?;
+        Ok(ModelOutputs {
+            model,
+            trace: outputs.optional(self.trace.as_ref())?.map(BufWriter::new),
+        })
+    }
+}
+
+impl ModelOutputs {
+    /// Runs `fit`, saves its model, and prints the summary. `fit` may give its own seconds.
+    pub(super) fn fit_and_save(
+        mut self,
+        console: &Console,
+        fit: impl FnOnce(
+            &dyn Monitor,
+            Option<&mut (dyn Write + Send)>,
+        ) -> nn_model::Result<(Model, Option<f64>)>,
+    ) -> Outcome<Model> {
+        let trace = self.trace.as_mut().map(|out| out as &mut (dyn Write + Send));
+        let ((model, own_seconds), seconds) = console.compute(|monitor| fit(monitor, trace))?;
+        self.model.save(&model.to_bytes()?)?;
+        if let Some(mut trace) = self.trace {
+            trace.flush().map_err(|cause| trace.get_ref().failure(cause))?;
+            trace.into_parts().0.commit()?;
+        }
+        let mut json = model.to_json();
+        json["seconds"] = json!(own_seconds.unwrap_or(seconds));
+        console.print_account(&model.summary(), &json).map(|()| model)
+    }
+}

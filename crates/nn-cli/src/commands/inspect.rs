@@ -1,0 +1,38 @@
+//! `nnbox inspect`
+
+use std::path::PathBuf;
+
+use nn_model::data::Output;
+use nn_model::{Error, Model};
+
+use crate::console::Console;
+use crate::failure::Outcome;
+
+/// Describe a model, or print its weights
+#[derive(clap::Args)]
+#[command(before_help = "Example:\n  nnbox inspect kilns.nnbox")]
+pub(crate) struct Inspect {
+    /// The model
+    model: PathBuf,
+    /// Print the weights as CSV, in the form that --init reads
+    #[arg(long)]
+    weights: bool,
+}
+
+impl Inspect {
+    pub(super) fn run(self, console: &Console) -> Outcome {
+        if self.weights && console.wants_json() {
+            return Err(Error::Usage(
+                "--weights prints CSV; for JSON, use export --format json".into(),
+            )
+            .into());
+        }
+        let model = Model::load(&self.model)?;
+        if !self.weights {
+            return console.print(&model.full_summary(), &model.to_json());
+        }
+        let mut output = Output::stdout();
+        model.write_weights(&mut output).map_err(|cause| output.failure(cause))?;
+        Ok(output.commit()?)
+    }
+}

@@ -1,0 +1,1 @@
+//! Single neurons: tables of activations, responses and spikes.

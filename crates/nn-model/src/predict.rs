@@ -1,0 +1,231 @@
+//! Applying a model to a table, a block at a time.
+
+use std::io::Write;
+
+use nn_core::nalgebra::DMatrix;
+use nn_data::{
+    Column, CsvBuffer, Flags, Inputs, Labels, Output, ReadAs, Reader, Table, Targets, write_rows,
+};
+
+use crate::metrics::likeliest;
+use crate::summary::{counted, listed, whole};
+use crate::{Error, Intervals, Learner, Model, Result, unsupervised};
+
+/// What `predict` adds to the model's own columns.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[cfg_attr(feature = "clap", derive(clap::Args))]
+pub struct PredictOptions {
+    /// Copy these columns of the table through, or "all"
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COLS|all"))]
+    pub keep: Option<String>,
+    /// Add an interval that holds this share of true values, such as 0.9
+    #[cfg_attr(feature = "clap", arg(long, value_name = "LEVEL"))]
+    pub interval: Option<f64>,
+}
+
+/// Makes further columns from a supervised model's outputs, such as the best action for each row.
+pub type Extension<'a> = &'a dyn Fn(&DMatrix<f64>) -> Result<Vec<Column>>;
+
+/// A model's answer for each row of a table.
+#[derive(Debug, Clone)]
+pub struct Predictions {
+    /// The columns that `nnbox predict` writes.
+    pub columns: Vec<Column>,
+    /// The rows and inputs that call for care.
+    pub flags: Flags,
+}
+
+pub(crate) fn flag_column(name: &str, flags: &[bool]) -> Column {
+    Column::numbers(name, flags.iter().map(|&flag| f64::from(flag)).collect())
+}
+
+/// The estimates, or the likeliest class and every probability, under their usual names.
+pub(crate) fn output_columns(
+    targets: &Targets,
+    outputs: &DMatrix<f64>,
+    intervals: Option<&Intervals>,
+) -> Result<Vec<Column>> {
+    let values = |output: usize| outputs.column(output).as_slice().to_vec();
+    let mut columns = Vec::new();
+    if let Targets::Classes { name, classes } = targets {
+        let chosen = (0..outputs.nrows()).map(|row| likeliest(outputs, row) as u32).collect();
+        columns.push(Column::labels(
+            format!("{name}_predicted"),
+            Labels::new(chosen, classes.clone())?,
+        ));
+        let probability =
+            |(at, class)| Column::numbers(format!("{name}_probability_{class}"), values(at));
+        columns.extend(classes.iter().enumerate().map(probability));
+        return Ok(columns);
+    }
+    for (target, name) in targets.names().into_iter().enumerate() {
+        columns.push(Column::numbers(format!("{name}_predicted"), values(target)));
+        if let Some(intervals) = intervals {
+            let (low, high) =
+                outputs.column(target).iter().map(|&y| intervals.around(target, y)).unzip();
+            columns.extend([
+                Column::numbers(format!("{name}_low"), low),
+                Column::numbers(format!("{name}_high"), high),
+            ]);
+        }
+    }
+    Ok(columns)
+}
+
+impl Model {
+    /// Answers for every row of `table`, whose columns are matched by name.
+    pub fn predict(
+        &self,
+        table: &Table,
+        intervals: Option<&Intervals>,
+        extension: Option<Extension>,
+    ) -> Result<Predictions> {
+        let inputs = self.schema.bind(table)?;
+        let flags = self.coverage.flags(&inputs);
+        if !self.is_supervised() {
+            return Ok(Predictions {
+                columns: unsupervised::columns(self, table, &inputs)?,
+                flags,
+            });
+        }
+        let (outputs, placements) = self.outputs_and_placements(&inputs)?;
+        refuse_overflow(table, &outputs)?;
+        let mut columns = output_columns(&self.schema.targets, &outputs, intervals)?;
+        columns.extend(extension.map(|extend| extend(&outputs)).transpose()?.into_iter().flatten());
+        columns.extend([
+            flag_column("out_of_range", &flags.out_of_range),
+            flag_column("filled", &flags.filled),
+        ]);
+        columns.extend(placements);
+        Ok(Predictions { columns, flags })
+    }
+
+    fn outputs_and_placements(&self, inputs: &Inputs) -> Result<(DMatrix<f64>, Vec<Column>)> {
+        let Learner::Counter(counter) = self.learner() else {
+            return Ok((self.outputs(inputs)?, Vec::new()));
+        };
+        let answer = counter.predict(&self.ensemble.members[0].encoding.apply(inputs, None))?;
+        let column = |name, value: fn(&nn_unsupervised::Placement) -> f64| {
+            Column::numbers(
+                name,
+                answer.placements.iter().map(|at| at.as_ref().map_or(f64::NAN, value)).collect(),
+            )
+        };
+        let placements =
+            vec![column("unit", |at| at.unit as f64), column("distance", |at| at.distance)];
+        Ok((answer.outputs, placements))
+    }
+
+    /// Writes the answers for all of `reader`'s rows as CSV, in constant memory. Returns remarks on
+    /// the rows that call for care.
+    pub fn predict_stream(
+        &self,
+        mut reader: Reader,
+        options: &PredictOptions,
+        extension: Option<Extension>,
+        out: &mut Output,
+    ) -> Result<Vec<String>> {
+        let intervals = options.interval.map(|level| self.intervals(level)).transpose()?;
+        let kept = match options.keep.as_deref() {
+            Some("all") => (0..reader.names().len()).collect(),
+            Some(list) => reader.select(list)?,
+            None => Vec::new(),
+        };
+        let wanted = self.schema.wanted(&reader, false)?;
+        let first_kept = wanted.len();
+        reader.want(wanted.into_iter().chain(kept.into_iter().map(|at| (at, ReadAs::Raw))));
+        let mut tally = Tally::default();
+        while let Some(block) = reader.next_block()? {
+            let Predictions { columns, flags } =
+                self.predict(&block, intervals.as_ref(), extension)?;
+            let kept = &block.columns()[first_kept..];
+            let mut header = CsvBuffer::default();
+            if tally.rows == 0 && block.rows() > 0 {
+                header.text_row(unique_names(kept, &columns));
+            }
+            let cells = |row, line: &mut CsvBuffer| {
+                kept.iter().chain(&columns).for_each(|column| line.cell(&column.values, row))
+            };
+            let written = out
+                .write_all(header.as_bytes())
+                .and_then(|()| write_rows(out, block.rows(), cells));
+            written.map_err(|cause| out.failure(cause))?;
+            tally.add(&flags);
+        }
+        if tally.rows == 0 {
+            return Err(nn_data::Error::NoRows { file: reader.name().to_owned() }.into());
+        }
+        Ok([reader.remarks().to_vec(), tally.remarks(self)].concat())
+    }
+}
+
+/// Inputs near the largest numbers can overflow a network, and an empty cell would hide that.
+pub(crate) fn refuse_overflow(table: &Table, outputs: &DMatrix<f64>) -> Result<()> {
+    match nn_core::check::finite("outputs", outputs.as_slice(), outputs.nrows()) {
+        Err(nn_core::InputError::NotFinite { row, .. }) => Err(Error::unsuitable(
+            format!(
+                "{}, line {}: the inputs are so large that the model overflows",
+                table.name(),
+                table.line(row)
+            ),
+            "correct the row, or name its marker for a missing cell with --missing",
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// The names of the kept columns and then the answers. An answer's name never changes.
+fn unique_names(kept: &[Column], answers: &[Column]) -> Vec<String> {
+    let answers = answers.iter().map(|column| column.name.clone());
+    let mut taken: std::collections::HashSet<String> = answers.clone().collect();
+    let free_name = |column: &Column| {
+        let mut name = column.name.clone();
+        while !taken.insert(name.clone()) {
+            name.push_str("_input");
+        }
+        name
+    };
+    kept.iter().map(free_name).chain(answers).collect()
+}
+
+/// Flagged rows and cells, over all blocks.
+#[derive(Default)]
+pub(crate) struct Tally {
+    rows: usize,
+    /// For filled and then for out-of-range cells: the rows that have any, and each column's count.
+    kinds: [(usize, Vec<usize>); 2],
+}
+
+impl Tally {
+    pub(crate) fn add(&mut self, flags: &Flags) {
+        self.rows += flags.filled.len();
+        let found = [
+            (&flags.filled, &flags.filled_by_column),
+            (&flags.out_of_range, &flags.out_of_range_by_column),
+        ];
+        for ((rows, columns), (by_row, by_column)) in self.kinds.iter_mut().zip(found) {
+            *rows += by_row.iter().filter(|&&flag| flag).count();
+            columns.resize(by_column.len(), 0);
+            columns.iter_mut().zip(by_column).for_each(|(sum, count)| *sum += count);
+        }
+    }
+
+    pub(crate) fn remarks(&self, model: &Model) -> Vec<String> {
+        let remark = |((rows, columns), what): (&(usize, Vec<usize>), &str)| {
+            let at_fault =
+                model.schema.column_names().zip(columns).filter(|&(_, &count)| count > 0);
+            let names = listed(at_fault.map(|(name, &count)| format!("{name} ({})", whole(count))));
+            (*rows > 0).then(|| {
+                format!("{what} in {} of {}: {names}", whole(*rows), counted(self.rows, "row"))
+            })
+        };
+        // A memory's inputs are meant to be damaged.
+        let kinds =
+            if matches!(model.learner(), Learner::Hopfield(_)) { &[] } else { &self.kinds[..] };
+        kinds
+            .iter()
+            .zip(["missing inputs", "inputs outside the range of training"])
+            .filter_map(remark)
+            .collect()
+    }
+}

@@ -1,0 +1,290 @@
+//! Training a supervised model on a table, with an honest estimate of its error.
+
+pub(crate) mod assess;
+pub(crate) mod configure;
+pub(crate) mod grow;
+pub(crate) mod problem;
+pub(crate) mod recipe;
+
+mod applies;
+mod cv;
+mod options;
+mod plan;
+mod ridge;
+
+use std::io::Write;
+
+use nn_core::check;
+use nn_data::{Bounds, Coverage, ReadAs, Roles, Schema, Source, Split, Table};
+
+use self::assess::{Assessment, Tested, fit_linear, learning_curve, test_splits};
+pub use self::cv::{CrossValidation, CvOptions};
+pub use self::options::{
+    CounterForm, DayOrder, Effort, ErrorFunction, ModelKind, Regularize, Schedule, Start, Task,
+    TrainOptions, TrainerName, Validation,
+};
+use self::plan::Plan;
+use self::problem::{Part, Problem};
+use crate::monitor::Trace;
+use crate::summary::counted;
+use crate::{
+    Dataset, Ensemble, Error, Metrics, Model, Monitor, Record, Result, RowCounts, TableOptions,
+};
+
+/// With fewer rows, a held-out error would be mostly chance.
+pub(crate) const LEAST_ROWS_TO_TEST: usize = 10;
+const FOLDS: usize = 5;
+/// From this many rows on, one fold's test rows are plenty.
+const ROWS_FOR_ONE_FOLD: usize = 50_000;
+
+/// A table and the options for a supervised model of it.
+#[derive(Debug, Clone)]
+pub struct TrainJob {
+    dataset: Dataset,
+    options: TrainOptions,
+    /// The model of `--from`.
+    resumed: Option<Model>,
+    /// How to read the table of `--validation`.
+    reading: TableOptions,
+}
+
+impl TrainJob {
+    /// Reads the columns of `source` that `options` call for.
+    pub fn read(source: Source, reading: &TableOptions, options: TrainOptions) -> Result<Self> {
+        let resumed = options.from.as_ref().map(Model::load).transpose()?;
+        applies::check(&options, resumed.as_ref())?;
+        let mut reading = reading.clone();
+        let dataset = match &resumed {
+            None => Dataset::read(source, &reading, &options.columns, &options.reserved())?,
+            Some(model) => {
+                let mut reader = model.open(source, &reading)?;
+                let mut wanted = model.schema.wanted(&reader, true)?;
+                for list in options.reserved() {
+                    wanted
+                        .extend(reader.select(list)?.into_iter().map(|at| (at, ReadAs::Inferred)));
+                }
+                let mut seen = std::collections::HashSet::new();
+                reader.want(wanted.into_iter().filter(|&(at, _)| seen.insert(at)));
+                reading.missing = reading.missing.or_else(|| model.missing.clone());
+                let (table, missing) = (reader.read_all()?, reading.missing.clone());
+                Dataset {
+                    table,
+                    roles: Roles::default(),
+                    missing,
+                    remarks: reader.remarks().to_vec(),
+                }
+            }
+        };
+        Ok(Self { dataset, options, resumed, reading })
+    }
+
+    /// A job on a table in memory. With `resumed`, it goes on training that model.
+    pub fn new(table: Table, options: TrainOptions, resumed: Option<Model>) -> Result<Self> {
+        let resumed =
+            resumed.map(Ok).or_else(|| options.from.as_ref().map(Model::load)).transpose()?;
+        applies::check(&options, resumed.as_ref())?;
+        let dataset = Dataset::new(table, &options.columns, &options.reserved())?;
+        Ok(Self { dataset, options, resumed, reading: TableOptions::default() })
+    }
+
+    /// The table that was read.
+    pub fn table(&self) -> &Table {
+        &self.dataset.table
+    }
+
+    /// The columns of the model, and notes on how they were chosen.
+    fn schema(&self) -> Result<(Schema, Vec<String>)> {
+        let table = &self.dataset.table;
+        let targets = self.options.target.as_deref().map(|list| table.select(list)).transpose()?;
+        if let Some(model) = &self.resumed {
+            let own = model.schema.targets.names().into_iter().map(|name| table.find(name));
+            let own = own.collect::<nn_data::Result<Vec<_>>>()?;
+            if targets.is_some_and(|targets| targets != own) {
+                let own = crate::summary::listed(model.schema.targets.names());
+                return Err(Error::Usage(format!(
+                    "the model of --from predicts {own}, so --target must name that"
+                )));
+            }
+            return Ok((model.schema.clone(), self.dataset.remarks.clone()));
+        }
+        self.dataset.infer_schema(Roles {
+            targets: targets
+                .ok_or_else(|| Error::Usage("name the column to predict with --target".into()))?,
+            task: self.options.task.map(|task| match task {
+                Task::Regress => nn_data::Task::Regress,
+                Task::Classify => nn_data::Task::Classify,
+            }),
+            ..self.dataset.roles.clone()
+        })
+    }
+
+    fn row_counts(&self, problem: &Problem) -> RowCounts {
+        let (used, repeated) = (problem.rows.len(), problem.repeated);
+        RowCounts { used, repeated, left_out: self.dataset.table.rows() - used, validation: 0 }
+    }
+
+    fn left_out_note(&self, problem: &Problem) -> Option<String> {
+        let count = self.row_counts(problem).left_out;
+        let is_weighted = self.options.weight.is_some() || self.options.class_weights.is_some();
+        let why = if is_weighted { "no target, or a weight of 0" } else { "no target" };
+        (count > 0).then(|| format!("left out: {} with {why}", counted(count, "row")))
+    }
+
+    /// Trains the model. If `monitor` cancels, the result is the best model so far.
+    ///
+    /// `trace` gets the weights after each update, as CSV.
+    pub fn train(
+        &self,
+        monitor: &dyn Monitor,
+        trace: Option<&mut (dyn Write + Send)>,
+    ) -> Result<Model> {
+        let options = &self.options;
+        let (schema, mut notes) = self.schema()?;
+        let problem = Problem::new(&schema, &self.dataset.table, options)?;
+        notes.extend(self.left_out_note(&problem));
+        let plan = Plan::new(self, &problem, trace.is_some().then_some("--trace"))?;
+
+        let other_table = self.read_validation(&schema)?;
+        let other = other_table.as_ref().map(|table| Problem::plain(&schema, table)).transpose()?;
+        let split = plan.hold_out(problem.part(&problem.rows), options.seed)?;
+        let train = problem.part(split.as_ref().map_or(&problem.rows, |split| &split.train));
+        let validation = split.as_ref().map(|split| problem.part(&split.test));
+        let validation = validation.or(other.as_ref().map(|other| other.part(&other.rows)));
+
+        let trace = trace
+            .map(|out| Result::Ok(Trace::new(out, &plan.weight_names(train, options)?)))
+            .transpose()?;
+        let (ensemble, mut record) = plan.fit(train, validation, options.seed, monitor, trace)?;
+        record.rows = RowCounts {
+            used: train.rows.len(),
+            validation: validation.map_or(0, |part| part.rows.len()),
+            ..self.row_counts(&problem)
+        };
+        score_training(train, &ensemble, &mut record)?;
+        let estimated = match validation {
+            Some(validation) => estimate_by_validation(train, validation, &ensemble, &mut record),
+            None if options.validation.is_some() || plan.is_search() => Ok(()),
+            None => self.estimate_by_folds(&problem, &plan, monitor, &mut record),
+        };
+        match estimated {
+            Err(Error::Interrupted) => {
+                record.notes.push("it was interrupted before its error was estimated".into())
+            }
+            other => other?,
+        }
+        notes.append(&mut record.notes);
+        record.notes = notes;
+        let coverage = self.coverage(train)?;
+        Ok(Model {
+            schema: schema.clone(),
+            coverage,
+            missing: self.dataset.missing.clone(),
+            ensemble,
+            record,
+        })
+    }
+
+    fn read_validation(&self, schema: &Schema) -> Result<Option<Table>> {
+        let Some(Validation::File(path)) = &self.options.validation else { return Ok(None) };
+        let mut reader =
+            nn_data::Reader::open(Source::path(path), &self.reading.to_read_options()?)?;
+        reader.want(schema.wanted(&reader, true)?);
+        Ok(Some(reader.read_all()?))
+    }
+
+    fn estimate_by_folds(
+        &self,
+        problem: &Problem,
+        plan: &Plan,
+        monitor: &dyn Monitor,
+        record: &mut Record,
+    ) -> Result<()> {
+        let (seed, rows) = (self.options.seed, &problem.rows);
+        let splitter = problem.splitter(nn_core::random::derive_seed(seed, 0));
+        let wanted = splitter.most_folds(rows).min(FOLDS);
+        if rows.len() < LEAST_ROWS_TO_TEST || wanted < 2 {
+            record.notes.push("there are too few rows or groups to hold any out, so there is no held-out estimate".into());
+            return Ok(());
+        }
+        let folds = splitter.k_fold(rows, wanted)?;
+        let count = if rows.len() < ROWS_FOR_ONE_FOLD { folds.count() } else { 1 };
+        let split = |index| -> Split { folds.split(folds.count() - count + index) };
+        let fitter = |train: Part, seed| plan.fit_quietly(train, seed, monitor);
+        let tests = test_splits(problem, (count, &split), &fitter, seed, monitor)?;
+        let method = match count {
+            1 => format!("a separate fit that held out {}", counted(tests[0].rows.len(), "row")),
+            _ => format!("{count}-fold cross-validation"),
+        };
+        Assessment::new(problem, &tests, method + &problem.split_rule).enter(record);
+        if self.options.learning_curve {
+            let last = &tests[count - 1];
+            let whole = problem.part(&last.rows).loss(&last.outputs);
+            record.learning_curve =
+                learning_curve(problem, &split(count - 1), &fitter, seed, Some(whole))?;
+        }
+        Ok(())
+    }
+
+    /// What the training rows cover, and those of a resumed model before them.
+    fn coverage(&self, train: Part) -> Result<Coverage> {
+        let Problem { schema, inputs, .. } = train.problem;
+        let fitted = Coverage::fit(schema, inputs, train.selection());
+        let Some(model) = &self.resumed else { return Ok(fitted) };
+        // The margins of a few new rows are wide guesses, so only their own values widen the bounds.
+        let widen = |((old, column), input): ((&Bounds, &[f64]), &nn_data::Input)| {
+            let values = train
+                .rows
+                .iter()
+                .map(|&row| column[row as usize])
+                .filter(|_| input.kind == nn_data::Kind::Number);
+            values.fold(*old, |Bounds { low, high }, value| Bounds {
+                low: low.min(value),
+                high: high.max(value),
+            })
+        };
+        let bounds =
+            model.coverage.bounds().iter().zip(inputs.columns()).zip(&schema.inputs).map(widen);
+        Ok(Coverage::new(bounds.collect(), schema)?)
+    }
+}
+
+/// Enters the score on the training rows, and says so if it is no better than a constant's.
+fn score_training(train: Part, ensemble: &Ensemble, record: &mut Record) -> Result<()> {
+    /// Multiply-adds after which a sample of the rows must do.
+    const WORK: usize = 20_000_000_000;
+    let sample =
+        crate::explain::even_sample(train.rows, (WORK / ensemble.weight_count()).max(1_000));
+    let train = train.problem.part(&sample);
+    let outputs = train.outputs(ensemble)?;
+    check::finite("predictions for the training rows", outputs.as_slice(), outputs.nrows())?;
+    let (metrics, moments) =
+        (Metrics::new(&train.problem.truth, train.rows, &outputs), train.target_moments());
+    let score = metrics.headline();
+    let has_learned = match train.problem.classifies() {
+        true => moments.iter().all(|class| score > class.mean + 1e-9),
+        false => {
+            score * (moments.len() as f64).sqrt()
+                < 0.99 * moments.iter().map(|target| target.deviation).fold(0.0, f64::hypot)
+        }
+    };
+    if !has_learned {
+        record
+            .notes
+            .push("the model is no better than a constant answer on its own training rows".into());
+    }
+    record.scores.push((format!("training_{}", metrics.headline_name()), score));
+    Ok(())
+}
+
+fn estimate_by_validation(
+    train: Part,
+    validation: Part,
+    ensemble: &Ensemble,
+    record: &mut Record,
+) -> Result<()> {
+    let tested = Tested::new(train, validation, ensemble, &fit_linear(train)?, 1)?;
+    let rows = counted(validation.rows.len(), "validation row");
+    let method = format!("the {rows}; they also chose when to stop, which flatters it a little");
+    Assessment::new(validation.problem, &[tested], method).enter(record);
+    Ok(())
+}
