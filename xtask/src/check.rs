@@ -1,11 +1,12 @@
-//! Every check of the project, quickest first. A new check is one more entry in [`CHECKS`].
+//! Every check of the project. A new check is one more entry in [`CHECKS`].
 
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 
-use crate::project::{Run, cargo, target};
+use crate::docs;
+use crate::project::{Run, cargo, target, workspace};
 use crate::python::Environment;
 
 struct Check {
@@ -13,21 +14,17 @@ struct Check {
     run: fn() -> Result<()>,
 }
 
-// Cargo gets the same packages, features and profile each time, so that nothing is built twice.
 const CHECKS: &[Check] = &[
     Check { name: "format", run: || cargo("fmt --all --check").run() },
     Check { name: "python", run: lint_python },
-    Check { name: "clippy", run: || workspace("clippy", "--all-targets -- -D warnings").run() },
-    Check { name: "tests", run: || workspace("test", "--no-fail-fast").run() },
     Check {
-        name: "rustdoc",
-        run: || workspace("doc", "--no-deps").env("RUSTDOCFLAGS", "-D warnings").run(),
+        name: "clippy",
+        run: || workspace("clippy --all-targets").args(["--", "-D", "warnings"]).run(),
     },
+    Check { name: "rustdoc", run: docs::build_api },
+    Check { name: "tests", run: || workspace("test --no-fail-fast").run() },
+    Check { name: "commands", run: docs::check_reference },
 ];
-
-fn workspace(subcommand: &str, rest: &str) -> std::process::Command {
-    cargo(&format!("{subcommand} --release --workspace --all-features --locked {rest}"))
-}
 
 #[derive(clap::Args)]
 pub(crate) struct Options {

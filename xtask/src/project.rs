@@ -13,7 +13,7 @@ pub(crate) fn root() -> &'static Path {
 }
 
 /// The folder of release builds, which holds this very program.
-fn release_folder() -> Result<PathBuf> {
+pub(crate) fn release_folder() -> Result<PathBuf> {
     let mut folder = env::current_exe()?;
     folder.pop();
     Ok(folder)
@@ -48,10 +48,20 @@ pub(crate) fn cargo(arguments: &str) -> Command {
     cargo
 }
 
+/// Cargo on every package and feature, optimised. Steps that agree in these share their builds.
+pub(crate) fn workspace(arguments: &str) -> Command {
+    let mut cargo = cargo(arguments);
+    cargo.args(["--release", "--workspace", "--all-features", "--locked"]);
+    cargo
+}
+
 /// Ways to run a command for which anything but success is an error.
 pub(crate) trait Run {
     /// Runs it on this terminal.
     fn run(&mut self) -> Result<()>;
+
+    /// Runs it away from the terminal, and returns what it printed.
+    fn read(&mut self) -> Result<String>;
 }
 
 impl Run for Command {
@@ -59,6 +69,13 @@ impl Run for Command {
         let status = self.status().with_context(|| format!("cannot start `{}`", line(self)))?;
         ensure!(status.success(), "`{}` ended with {status}", line(self));
         Ok(())
+    }
+
+    fn read(&mut self) -> Result<String> {
+        let output = self.output().with_context(|| format!("cannot start `{}`", line(self)))?;
+        let remarks = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "`{}` failed: {remarks}", line(self));
+        Ok(String::from_utf8(output.stdout)?)
     }
 }
 

@@ -8,32 +8,39 @@ use anyhow::{Context, Result};
 
 use crate::project::{Run, command, root, target};
 
-/// A virtual environment that holds the packages of one requirements file.
+/// A Python interpreter with its packages.
 pub(crate) struct Environment {
-    folder: PathBuf,
+    interpreter: PathBuf,
 }
 
 impl Environment {
-    /// The environment called `name`, made or brought up to date if `requirements` has changed.
+    /// An interpreter of the user's own, as it is.
+    pub(crate) fn of(interpreter: PathBuf) -> Self {
+        Self { interpreter }
+    }
+
+    /// The virtual environment called `name`, made or brought up to date if `requirements` has changed.
     pub(crate) fn prepare(name: &str, requirements: &str) -> Result<Self> {
-        let environment = Self { folder: target()?.join("python").join(name) };
+        let folder = target()?.join("python").join(name);
+        let program = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };
+        let environment = Self::of(folder.join(program));
         let wanted = fs::read_to_string(root().join(requirements))?;
-        let installed = environment.folder.join("requirements.txt");
-        if environment.interpreter().exists()
+        let installed = folder.join("requirements.txt");
+        if environment.interpreter.exists()
             && fs::read_to_string(&installed).is_ok_and(|text| text == wanted)
         {
             return Ok(environment);
         }
-        eprintln!("Installing {requirements} into {}", environment.folder.display());
+        eprintln!("Installing {requirements} into {}", folder.display());
         let usual = if cfg!(windows) { "python" } else { "python3" };
         command(env::var_os("PYTHON").unwrap_or_else(|| usual.into()))
             .args(["-m", "venv", "--clear"])
-            .arg(&environment.folder)
+            .arg(&folder)
             .run()
             .context("this needs Python 3.11 or later; set PYTHON if it goes by another name")?;
         environment
             .module("pip")
-            .args(["install", "--quiet", "--no-cache-dir", "--no-compile", "-r", requirements])
+            .args(["install", "--quiet", "--no-cache-dir", "-r", requirements])
             .run()?;
         // Written last, so that an interrupted installation starts again.
         fs::write(installed, wanted)?;
@@ -42,12 +49,8 @@ impl Environment {
 
     /// `python -m name` in this environment.
     pub(crate) fn module(&self, name: &str) -> Command {
-        let mut python = command(self.interpreter());
+        let mut python = command(&self.interpreter);
         python.args(["-m", name]);
         python
-    }
-
-    fn interpreter(&self) -> PathBuf {
-        self.folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" })
     }
 }

@@ -1,0 +1,32 @@
+//! The criterion benchmarks, and the comparisons with other programs.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::project::{Run, cargo, release_folder};
+use crate::python::Environment;
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Run only the benchmarks with these words in their names, such as lm, maps or minimax
+    names: Vec<String>,
+    /// Time nnbox beside other programs, and print the ratios
+    #[arg(long)]
+    peers: bool,
+    /// Use this interpreter's packages, torch perhaps, instead of installing the peers
+    #[arg(long, requires = "peers")]
+    python: Option<PathBuf>,
+}
+
+pub(crate) fn run(options: Options) -> Result<()> {
+    if !options.peers {
+        return cargo("bench --package nn-benches --").arg(options.names.join("|")).run();
+    }
+    let python = match options.python {
+        Some(interpreter) => Environment::of(interpreter),
+        None => Environment::prepare("peers", "benches/peers/requirements.txt")?,
+    };
+    cargo("build --release --package nn-cli --package nn-benches").run()?;
+    python.module("benches.peers").arg(release_folder()?).args(options.names).run()
+}
