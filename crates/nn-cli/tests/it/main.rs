@@ -1,0 +1,14 @@
+//! The real binary, end to end.
+#![cfg(test)]
+
+mod advisor;
+mod decide;
+mod export;
+mod faults;
+mod neuron;
+mod pitfalls;
+mod report;
+mod sandbox;
+mod trainers;
+mod training;
+mod unsupervised;
