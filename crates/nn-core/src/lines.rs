@@ -139,6 +139,15 @@ impl<T: Real> Lines<T> {
     }
 }
 
+impl<'a, T> LinesMut<'a, T> {
+    /// The first `width` of every `stride` cells, if the kernels can work on such lines.
+    #[inline(always)]
+    pub fn within(cells: &'a mut [T], stride: usize, width: usize) -> Option<Self> {
+        let shape = Shape { count: cells.len().checked_div(stride)?, width, stride };
+        (width <= stride && width.is_multiple_of(LINE_ALIGNMENT)).then_some(Self { cells, shape })
+    }
+}
+
 impl<'a, T> LinesRef<'a, T> {
     /// The number of lines.
     #[inline(always)]

@@ -49,6 +49,8 @@ pub(crate) fn prefetch<T>(cells: &[T]) {
 pub(crate) trait Lane: crate::Real + bytemuck::Pod {
     type Vector<S: Simd>: bytemuck::Pod;
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
+    /// The first lanes from `values`, and zeros after them.
+    fn load<S: Simd>(simd: S, values: &[Self]) -> Self::Vector<S>;
     /// `a·b + c`
     fn fused<S: Simd>(
         simd: S,
@@ -74,7 +76,7 @@ pub(crate) trait Lane: crate::Real + bytemuck::Pod {
 }
 
 macro_rules! lane {
-    ($float:ty, $vector:ident, $splat:ident, $fused:ident, $total:ident;
+    ($float:ty, $vector:ident, $splat:ident, $load:ident, $fused:ident, $total:ident;
      $lowest:ident, $lesser:ident, $less:ident, $select:ident) => {
         impl Lane for $float {
             type Vector<S: Simd> = S::$vector;
@@ -82,6 +84,11 @@ macro_rules! lane {
             #[inline(always)]
             fn splat<S: Simd>(simd: S, value: Self) -> S::$vector {
                 simd.$splat(value)
+            }
+
+            #[inline(always)]
+            fn load<S: Simd>(simd: S, values: &[Self]) -> S::$vector {
+                simd.$load(values)
             }
 
             #[inline(always)]
@@ -117,7 +124,7 @@ macro_rules! lane {
     };
 }
 
-lane!(f32, f32s, splat_f32s, mul_add_e_f32s, reduce_sum_f32s;
+lane!(f32, f32s, splat_f32s, partial_load_f32s, mul_add_e_f32s, reduce_sum_f32s;
     reduce_min_f32s, min_f32s, less_than_f32s, select_f32s);
-lane!(f64, f64s, splat_f64s, mul_add_e_f64s, reduce_sum_f64s;
+lane!(f64, f64s, splat_f64s, partial_load_f64s, mul_add_e_f64s, reduce_sum_f64s;
     reduce_min_f64s, min_f64s, less_than_f64s, select_f64s);

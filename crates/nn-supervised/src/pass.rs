@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use nn_core::kernels::{Coefficients, add_dots, combine, sum_pairs};
 use nn_core::nalgebra::DMatrix;
-use nn_core::{Lines, LinesMut, LinesRef, Real, Scaler, vectorized};
-use nn_neuron::softmax;
+use nn_core::{LINE_ALIGNMENT, Lines, LinesMut, LinesRef, Real, Scaler, vectorized};
+use nn_neuron::{Activation, softmax};
 
 use crate::samples::cells;
 use crate::{Layer, Mlp, Network, Samples, Targets};
@@ -68,17 +68,68 @@ impl<T: Real> Pass<T> {
     /// Turns the sums of layer number `index` into its outputs.
     pub(crate) fn activate(&mut self, network: &Network, index: usize, keep_slopes: bool) {
         let Layer { units, activation, .. } = network.layers[index];
-        let (outputs, slopes) = (&mut self.values[index + 1], &mut self.slopes[index]);
         if keep_slopes {
-            slopes.reshape(units, outputs.width());
+            self.activate_scaled(
+                network,
+                index,
+                #[inline(always)]
+                |_, _| T::one(),
+            );
+        } else if activation == Activation::TANH {
+            let outputs = &mut self.values[index + 1];
+            vectorized(
+                #[inline(always)]
+                move || {
+                    for unit in 0..units {
+                        for sum in outputs.line_mut(unit) {
+                            *sum = Activation::TANH.point(*sum).0;
+                        }
+                    }
+                },
+            );
+        } else {
+            (0..units).for_each(|unit| activation.apply(self.values[index + 1].line_mut(unit)));
+        }
+        if network.softmax && index + 1 == network.layers.len() {
+            softmax(&mut self.values[index + 1]);
+        }
+    }
+
+    /// Turns a layer's sums into its outputs and slopes, each times `factor(unit, row)`.
+    pub(crate) fn activate_scaled(
+        &mut self,
+        network: &Network,
+        index: usize,
+        factor: impl Fn(usize, usize) -> T + Copy,
+    ) {
+        let Layer { units, activation, .. } = network.layers[index];
+        let (outputs, slopes) = (&mut self.values[index + 1], &mut self.slopes[index]);
+        slopes.reshape(units, outputs.width());
+        // Lines can be short, so the usual activations go through a whole layer in one call.
+        if activation == Activation::RELU {
+            scale_points(
+                [outputs, slopes],
+                factor,
+                #[inline(always)]
+                |(s, _)| Activation::RELU.point(s),
+            );
+        } else if activation == Activation::TANH {
+            scale_points(
+                [outputs, slopes],
+                factor,
+                #[inline(always)]
+                |(s, _)| Activation::TANH.point(s),
+            );
+        } else {
             for unit in 0..units {
                 activation.apply_with_slopes(outputs.line_mut(unit), slopes.line_mut(unit));
             }
-        } else {
-            (0..units).for_each(|unit| activation.apply(outputs.line_mut(unit)));
-        }
-        if network.softmax && index + 1 == network.layers.len() {
-            softmax(outputs);
+            scale_points(
+                [outputs, slopes],
+                factor,
+                #[inline(always)]
+                |point| point,
+            );
         }
     }
 
@@ -155,12 +206,17 @@ impl<T: Real> Pass<T> {
     pub(crate) fn backward(&mut self, network: &Network, weights: &[T]) {
         for index in (0..network.layers.len()).rev() {
             let (own, later) = self.deltas.split_at_mut(index + 1);
-            let (deltas, slopes) = (&mut own[index], &self.slopes[index]);
+            let (deltas, slopes) = (&mut own[index], &mut self.slopes[index]);
             if let Some(next) = network.layers.get(index + 1) {
                 deltas.reshape(slopes.count(), slopes.width());
                 send_back(deltas.all_mut(), next, weights, later[0].all());
             }
-            (0..slopes.count()).for_each(|unit| multiply(deltas.line_mut(unit), slopes.line(unit)));
+
+            update_lines(
+                [deltas, slopes],
+                #[inline(always)]
+                |_, _, (delta, slope)| (delta * slope, slope),
+            );
         }
     }
 
@@ -195,8 +251,45 @@ pub(crate) fn multiply<T: Real>(line: &mut [T], factors: &[T]) {
     update(line, factors, |cell, factor| cell * factor);
 }
 
-/// `Σ w·x` over two short slices of one length. Call it inside [`vectorized`].
+/// Sets each output and slope to `point` of them, times `factor(unit, row)`.
+fn scale_points<T: Real>(
+    lines: [&mut Lines<T>; 2],
+    factor: impl Fn(usize, usize) -> T,
+    point: impl Fn((T, T)) -> (T, T),
+) {
+    update_lines(
+        lines,
+        #[inline(always)]
+        move |unit, row, cells| {
+            let ((output, slope), factor) = (point(cells), factor(unit, row));
+            (output * factor, slope * factor)
+        },
+    );
+}
+
+/// Sets each pair of cells to `rule(line, position, cells)`, in as many lines as the second has.
 #[inline(always)]
-pub(crate) fn weighted_sum<T: Real>(weights: &[T], inputs: &[T]) -> T {
-    sum_pairs(weights, inputs, |weight, input| weight * input)
+fn update_lines<T: Real>(
+    [first, second]: [&mut Lines<T>; 2],
+    rule: impl Fn(usize, usize, (T, T)) -> (T, T),
+) {
+    vectorized(
+        #[inline(always)]
+        move || {
+            for line in 0..second.count() {
+                let firsts = first.line_mut(line).as_chunks_mut::<LINE_ALIGNMENT>().0;
+                let seconds = second.line_mut(line).as_chunks_mut::<LINE_ALIGNMENT>().0;
+                for (index, (first, second)) in firsts.iter_mut().zip(seconds).enumerate() {
+                    let (mut a, mut b) = (*first, *second);
+                    for lane in 0..LINE_ALIGNMENT {
+                        (a[lane], b[lane]) =
+                            rule(line, index * LINE_ALIGNMENT + lane, (a[lane], b[lane]));
+                    }
+                    (*first, *second) = (a, b);
+                    // Keeps the compiler from vectorising across the chunks, by gathers.
+                    std::hint::black_box(());
+                }
+            }
+        },
+    );
 }

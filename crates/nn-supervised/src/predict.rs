@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use nn_core::kernels::prefetch;
 use nn_core::nalgebra::{DMatrix, Scalar};
 use nn_core::parallel::{Shares, blocks};
 use nn_core::{InputError, Real, check, vectorized};
@@ -62,23 +63,14 @@ impl Mlp {
         let mut pass = Pass::default();
         for rows in blocks(share.clone(), FORWARD_ROWS) {
             pass.prepare(&self.network, rows.len());
-            let mut all_finite = true;
-            vectorized(
-                #[inline(always)]
-                || {
-                    for input in 0..inputs.ncols() {
-                        let values = &inputs.as_slice()[input * inputs.nrows()..][rows.clone()];
-                        let offset = self.input_scaler.offsets()[input];
-                        let factor = self.input_scaler.spreads()[input].recip();
-                        for (cell, value) in pass.values[0].line_mut(input).iter_mut().zip(values) {
-                            all_finite &= value.is_finite();
-                            *cell = T::of((value.widen() - offset) * factor);
-                        }
-                    }
-                },
-            );
-            if !all_finite {
-                return false;
+            for input in 0..inputs.ncols() {
+                let column = &inputs.as_slice()[input * inputs.nrows()..][..share.end];
+                prefetch(&column[rows.end..share.end.min(rows.end + FORWARD_ROWS)]);
+                let scaling =
+                    (self.input_scaler.offsets()[input], self.input_scaler.spreads()[input]);
+                if !scale_finite(&column[rows.clone()], scaling, pass.values[0].line_mut(input)) {
+                    return false;
+                }
             }
             pass.forward(&self.network, weights, false);
             for (output, column) in columns.iter_mut().enumerate() {
@@ -92,4 +84,20 @@ impl Mlp {
         }
         true
     }
+}
+
+/// Writes `(value − offset)/spread` to `line`. Returns whether every value is finite.
+fn scale_finite<T: Real>(values: &[T], (offset, spread): (f64, f64), line: &mut [T]) -> bool {
+    let factor = spread.recip();
+    vectorized(
+        #[inline(always)]
+        move || {
+            let mut finite = 0u32;
+            for (cell, &value) in line.iter_mut().zip(values) {
+                finite += u32::from(value.abs() < T::infinity());
+                *cell = T::of((value.widen() - offset) * factor);
+            }
+            finite as usize == values.len()
+        },
+    )
 }

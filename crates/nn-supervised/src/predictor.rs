@@ -2,10 +2,10 @@
 
 use std::cell::RefCell;
 
+use nn_core::kernels::row_sums;
 use nn_core::{InputError, LINE_ALIGNMENT as LANES, Real, check, vectorized};
 use nn_neuron::Activation;
 
-use crate::pass::weighted_sum;
 use crate::{Layer, Mlp};
 
 /// Narrower layers leave most of a vector empty, and are faster unit by unit.
@@ -98,10 +98,11 @@ impl Mlp {
                     let sums = &mut leaving[..layer.units.next_multiple_of(LANES)];
                     match abreast.get(index).filter(|vectors| !vectors.is_empty()) {
                         Some(vectors) => sum_abreast(vectors, inputs, sums),
-                        None => sum_each(&weights[layer.weights()], inputs, sums),
+                        None => {
+                            row_sums(&mut sums[..layer.units], &weights[layer.weights()], inputs)
+                        }
                     }
                     if layer.activation != Activation::LINEAR {
-                        sums[layer.units..].fill(T::zero());
                         layer.activation.apply(sums);
                     }
                     std::mem::swap(&mut entering, &mut leaving);
@@ -115,13 +116,6 @@ impl Mlp {
             },
         );
         Ok(())
-    }
-}
-
-#[inline(always)]
-fn sum_each<T: Real>(weights: &[T], inputs: &[T], sums: &mut [T]) {
-    for (sum, unit) in sums.iter_mut().zip(weights.chunks_exact(inputs.len() + 1)) {
-        *sum = weighted_sum(&unit[..inputs.len()], inputs) + unit[inputs.len()];
     }
 }
 

@@ -1,6 +1,6 @@
 //! Samples packed row after row in scaled units, for learners that take rows in any order.
 
-use nn_core::kernels::transpose;
+use nn_core::kernels::{prefetch, transpose};
 use nn_core::parallel::{Shares, blocks};
 use nn_core::{Lines, Real, RowOrder, RowSequence};
 use rayon::prelude::*;
@@ -99,14 +99,10 @@ impl<T: Real> Records<T> {
         Record { inputs, weight: rest[0], targets: &rest[1..] }
     }
 
-    /// Touches every cache line of `rows`, so that they all travel from memory at once.
-    pub(crate) fn read_ahead(&self, rows: &[usize]) {
-        for &row in rows {
-            let record = &self.cells[row * self.record_len..][..self.record_len];
-            for &cell in record.iter().step_by(64 / size_of::<T>()).chain(record.last()) {
-                std::hint::black_box(cell);
-            }
-        }
+    /// Starts a row on its way from memory.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, row: usize) {
+        prefetch(&self.cells[row * self.record_len..][..self.record_len]);
     }
 
     /// The rows of each epoch.

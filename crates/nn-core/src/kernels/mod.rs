@@ -7,10 +7,13 @@ mod combine;
 mod dots;
 mod gaps;
 mod least;
+mod prefetch;
+mod row_sums;
 mod transpose;
 
 use pulp::Arch;
 
+pub use self::prefetch::prefetch;
 pub use self::transpose::transpose;
 use crate::{LinesMut, LinesRef, Real};
 
@@ -60,6 +63,15 @@ pub fn combine<T: Real>(out: LinesMut<T>, coefficients: Coefficients<T>, lines: 
 #[inline(always)]
 pub fn add_dots<T: Real>(sums: &mut [f64], row_len: usize, left: LinesRef<T>, right: LinesRef<T>) {
     T::add_dots(sums, row_len, left, right);
+}
+
+/// Sets each of `sums` to `w·inputs + b`, where `units` holds each one's `w` and then its `b`.
+///
+/// # Panics
+/// If `units` is too short.
+#[inline(always)]
+pub fn row_sums<T: Real>(sums: &mut [T], units: &[T], inputs: &[T]) {
+    T::row_sums(sums, units, inputs);
 }
 
 /// The sum of `term(a[i], b[i])`, in an order that vectorises. Call it inside
@@ -113,6 +125,8 @@ mod sealed {
         #[doc(hidden)]
         fn least(line: &[Self]) -> usize;
         #[doc(hidden)]
+        fn row_sums(sums: &mut [Self], units: &[Self], inputs: &[Self]);
+        #[doc(hidden)]
         fn least_affine(cells: &[Self], rows: &[u32], lines: LinesRef<Self>, found: &mut [u32]);
     }
 
@@ -129,6 +143,10 @@ mod sealed {
 
                 fn squared_gaps(row: &[Self], points: &[Self], chosen: &[u32], sums: &mut Vec<Self>) {
                     Arch::new().dispatch(gaps::SquaredGaps { row, points, chosen, sums });
+                }
+
+                fn row_sums(sums: &mut [Self], units: &[Self], inputs: &[Self]) {
+                    Arch::new().dispatch(row_sums::RowSums { sums, units, inputs });
                 }
 
                 fn least(line: &[Self]) -> usize {

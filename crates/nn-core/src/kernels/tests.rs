@@ -70,3 +70,32 @@ proptest! {
         prop_assert_eq!(dot(&values, &values), f64::from(n * (n + 1) * (2 * n + 1) / 6));
     }
 }
+
+#[test]
+fn transposing_exchanges_lines_and_cells_and_pads_with_zeros() {
+    for (count, width) in [(1, 1), (16, 32), (37, 19)] {
+        let (mut lines, mut out) = (Lines::<f32>::zeros(count, width), Lines::zeros(width, count));
+        let value = |line, cell| if line < count { (100 * line + cell + 1) as f32 } else { 0.0 };
+        for line in 0..count {
+            (0..width).for_each(|cell| lines.line_mut(line)[cell] = value(line, cell));
+        }
+        (0..width).for_each(|line| out.line_mut(line).fill(f32::NAN));
+        transpose(out.all_mut(), lines.all());
+        for cell in 0..width {
+            assert!(out.line(cell).iter().enumerate().all(|(line, &x)| x == value(line, cell)));
+        }
+    }
+}
+
+#[test]
+fn row_sums_add_each_bias_at_any_length() {
+    for (set, count) in
+        instruction_sets().into_iter().flat_map(|set| (0..40).map(move |n| (set, n)))
+    {
+        let inputs: Vec<f32> = (1..=count).map(|input| input as f32).collect();
+        let (units, mut sums) =
+            ([vec![2.0; count], vec![7.0], vec![0.0; count], vec![-1.0]].concat(), [0.0; 2]);
+        run(set, row_sums::RowSums { sums: &mut sums, units: &units, inputs: &inputs });
+        assert_eq!(sums, [(count * (count + 1) + 7) as f32, -1.0]);
+    }
+}

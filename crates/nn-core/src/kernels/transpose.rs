@@ -12,17 +12,23 @@ pub fn transpose<T: Real>(out: LinesMut<T>, lines: LinesRef<T>) {
     assert!(out.shape.count <= lines.width(), "more lines than cells to fill them from");
     vectorized(
         #[inline(always)]
-        || {
+        move || {
             for first_line in (0..out.shape.width).step_by(SIDE) {
                 for first_cell in (0..out.shape.count).step_by(SIDE) {
                     let mut tile = [[T::zero(); SIDE]; SIDE];
-                    for (row, line) in tile.iter_mut().zip(first_line..lines.count()) {
-                        row.copy_from_slice(&lines.line(line)[first_cell..][..SIDE]);
+                    // Loops of a fixed length unroll, and leave the tile in registers.
+                    for (offset, row) in tile.iter_mut().enumerate() {
+                        if first_line + offset < lines.count() {
+                            let start = (first_line + offset) * lines.shape.stride + first_cell;
+                            row.copy_from_slice(&lines.cells[start..start + SIDE]);
+                        }
                     }
                     let tile = riffle(&riffle(&riffle(&riffle(&tile))));
-                    for (row, line) in tile.iter().zip(first_cell..out.shape.count) {
-                        out.cells[line * out.shape.stride + first_line..][..SIDE]
-                            .copy_from_slice(row);
+                    for (offset, row) in tile.iter().enumerate() {
+                        if first_cell + offset < out.shape.count {
+                            let start = (first_cell + offset) * out.shape.stride + first_line;
+                            out.cells[start..start + SIDE].copy_from_slice(row);
+                        }
                     }
                 }
             }

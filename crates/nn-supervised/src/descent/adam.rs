@@ -143,7 +143,8 @@ impl<T: Real> Rule<T> for Moments<T> {
         for (index, rows) in epoch.rows.chunks(self.batch).enumerate() {
             let dropout = (self.dropout > 0.0)
                 .then(|| Dropout { share: self.dropout, key: self.keys.random() });
-            let batch = Batch { dropout, ..Batch::of(&problem.training, rows) };
+            let upcoming = &epoch.rows[index * self.batch + rows.len()..];
+            let batch = Batch { dropout, upcoming, ..Batch::of(&problem.training, rows) };
             met = met.merge(objective.descent(parameters, batch, &mut self.descent));
             let rate = self.rate * epoch.factor(self.schedule, index, self.batch);
             self.update(parameters, rate, problem.decay, objective.weight_count());

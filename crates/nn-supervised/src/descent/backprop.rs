@@ -112,20 +112,14 @@ impl Backprop {
 }
 
 /// The remembered step.
-pub(super) struct Momentum {
-    pub(super) share: f64,
-    pub(super) step: Vec<f64>,
+struct Momentum {
+    share: f64,
+    step: Vec<f64>,
 }
 
 impl Momentum {
     /// Moves each weight by `factor·rate·descent`, and a share of its last step.
-    pub(super) fn advance(
-        &mut self,
-        weights: &mut [f64],
-        descent: &[f64],
-        rates: &[f64],
-        factor: f64,
-    ) {
+    fn advance(&mut self, weights: &mut [f64], descent: &[f64], rates: &[f64], factor: f64) {
         let (share, cells) = (self.share, weights.iter_mut().zip(&mut self.step));
         vectorized(
             #[inline(always)]
@@ -210,5 +204,23 @@ impl Rule<f64> for Descent {
         self.was_rejected = true;
         epoch.report(&[], weights);
         Outcome::Measured(old_errors)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn momentum_carries_on_past_a_shallow_minimum() {
+        // `E = (w² − 1)² + 0.3w + 10`, from `w = 2` at a rate of 0.01.
+        for (share, resting_place) in [(0.0, 0.960), (0.9, -1.036)] {
+            let (mut momentum, mut w) = (Momentum { share, step: vec![0.0] }, [2.0]);
+            for _ in 0..2_000 {
+                let slope = 4.0 * w[0] * (w[0] * w[0] - 1.0) + 0.3;
+                momentum.advance(&mut w, &[-slope], &[0.01], 1.0);
+            }
+            assert!((w[0] - resting_place).abs() < 5e-4, "rested at {w:?}");
+        }
     }
 }

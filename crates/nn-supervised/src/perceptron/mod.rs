@@ -48,6 +48,7 @@ pub struct PerceptronConfig {
     activation: Option<Activation>,
     rate: Option<f64>,
     pocket: Option<bool>,
+    init: Option<Init>,
 }
 
 /// How a perceptron's training went. Errors are the RMSE in the targets' units, or for classes the
@@ -83,7 +84,7 @@ impl Default for PerceptronConfig {
     fn default() -> Self {
         // The squared error stands for output units without softmax.
         let shared = MlpConfig::new([]).trainer(crate::Backprop::default()).loss(Loss::Squared);
-        Self { shared, rule: None, activation: None, rate: None, pocket: None }
+        Self { shared, rule: None, activation: None, rate: None, pocket: None, init: None }
     }
 }
 
@@ -105,7 +106,8 @@ impl PerceptronConfig {
     }
 
     /// Whether to return the weights of the least training error, not the last (Gallant, 1990).
-    /// By default the perceptron rule does, unless the epochs are given.
+    /// By default the perceptron rule does, unless the epochs are given. With validation rows,
+    /// their error decides instead.
     pub fn pocket(self, pocket: bool) -> Self {
         Self { pocket: Some(pocket), ..self }
     }
@@ -130,9 +132,9 @@ impl PerceptronConfig {
         Self { shared: self.shared.scale(scale), ..self }
     }
 
-    /// The starting weights.
+    /// The starting weights: by default random, but zeros for Hebb's rule, which never corrects them.
     pub fn init(self, init: Init) -> Self {
-        Self { shared: self.shared.init(init), ..self }
+        Self { init: Some(init), ..self }
     }
 
     /// The order of the rows in each epoch.
@@ -209,7 +211,12 @@ impl PerceptronConfig {
         observer: &mut dyn Observer,
     ) -> Result<Fitted<Mlp, PerceptronSummary>, FitError> {
         let (rule, activation) = self.rule_and_activation(samples, trained);
-        let shared = self.shared.clone().output_activation(activation);
+        let usual = if rule == PerceptronRule::Hebb { Init::Zeros } else { Init::Random };
+        let shared = self
+            .shared
+            .clone()
+            .output_activation(activation)
+            .init(self.init.clone().unwrap_or(usual));
         let task = shared.task(&mut InMemory::new(*samples)?, Some(*samples), trained)?;
         if matches!(rule, PerceptronRule::Delta | PerceptronRule::Gradient) {
             task.start.network.require_derivatives()?;

@@ -1,6 +1,8 @@
 //! One epoch of a single-neuron rule on every output unit.
 
-use nn_core::kernels::dot;
+use std::ops::Range;
+
+use nn_core::kernels::{dot, row_sums};
 use nn_core::random::derive_seed;
 use nn_core::training::{Diverged, Run, Score, Step, Trainer};
 use nn_core::{Fitted, Observer, RowSequence, Stop, Update, vectorized};
@@ -10,7 +12,7 @@ use super::{PerceptronConfig, PerceptronRule, PerceptronSummary};
 use crate::classes::Coding;
 use crate::descent::{RESUMED_RATE, has_exploded};
 use crate::fit::Task;
-use crate::pass::weighted_sum;
+
 use crate::records::{Record, Records};
 use crate::{FitError, Mlp, Samples};
 
@@ -20,8 +22,10 @@ const DEFAULT_WORK: usize = 1_000_000_000;
 const CLOSELY_WATCHED_ROWS: usize = 64;
 /// A sum this small beside the rate is zero but for rounding, as in `0.1 + 0.2 − 0.3`.
 const ROUNDING: f64 = 1e-12;
-/// Shuffled rows are read this many ahead, so that their waits for memory overlap.
-const READ_AHEAD: usize = 32;
+/// Shuffled rows are fetched from memory this many turns ahead.
+const READ_AHEAD: usize = 12;
+/// A falling rate falls once in this many rows, whether or not anyone watches each update.
+const STINT: usize = 64;
 
 /// How the output units answer, and how their answers are judged.
 struct Units {
@@ -41,6 +45,8 @@ struct Tally {
     wrong_weight: f64,
     wrong_rows: usize,
     rows: usize,
+    /// Each unit's sum on the latest row.
+    sums: Vec<f64>,
 }
 
 impl Units {
@@ -54,10 +60,12 @@ impl Units {
         mut learn: impl FnMut(&mut [f64], f64, (f64, f64)),
     ) {
         let (label, unit_len) = (record.label(), record.inputs.len());
+        tally.sums.resize(self.count, 0.0);
+        row_sums(&mut tally.sums, weights, &record.inputs[..unit_len - 1]);
         let (mut squares, mut leader) = (0.0, (0, f64::NEG_INFINITY));
         for (unit, spread) in self.spreads.iter().enumerate() {
             let weights = &mut weights[unit * unit_len..][..unit_len];
-            let sum = weighted_sum(weights, record.inputs);
+            let sum = tally.sums[unit];
             let sum = if sum.abs() < self.noise { 0.0 } else { sum };
             let wanted = match self.coding {
                 Some(coding) => {
@@ -223,15 +231,25 @@ impl Stepper {
         error
     }
 
-    /// Learns from `rows` in turn. Returns whether the rule changed a weight.
-    fn learn(&mut self, rows: &[usize], rate: f64, tally: &mut Tally) -> bool {
+    /// Learns from some of the rows in `order`. Returns whether the rule changed a weight.
+    fn learn(
+        &mut self,
+        order: &[usize],
+        turns: Range<usize>,
+        rate: f64,
+        tally: &mut Tally,
+    ) -> bool {
         let (units, training, rule) = (&self.units, &self.training, &self.rule);
         let (rule, weights, mut changed) = (*rule, &mut self.model.network.weights, false);
-        training.read_ahead(rows);
+
         vectorized(
             #[inline(always)]
             || {
-                for record in rows.iter().map(|&row| training.get(row)) {
+                for turn in turns {
+                    if let Some(&row) = order.get(turn + READ_AHEAD) {
+                        training.prefetch(row);
+                    }
+                    let record = training.get(order[turn]);
                     let (x, r) = (record.inputs, rate * record.weight);
                     units.meet(
                         weights,
@@ -299,21 +317,24 @@ impl Trainer for Stepper {
     fn step(&mut self, epoch: usize, observer: &mut dyn Observer) -> Result<Step, FitError> {
         let order = self.sequence.next_epoch().to_vec();
         let is_watched = self.pocket.is_some() && order.len() <= CLOSELY_WATCHED_ROWS;
-        let at_once = if is_watched || observer.wants_updates() { 1 } else { READ_AHEAD };
+        let at_once = if is_watched || observer.wants_updates() { 1 } else { STINT };
         let (mut tally, mut changed) = (Tally::default(), false);
-        for rows in order.chunks(at_once) {
-            // The rate falls once for every `READ_AHEAD` rows, whether or not anyone watches.
-            let done = (tally.rows / READ_AHEAD * READ_AHEAD) as f64 / order.len() as f64;
+        for first in (0..order.len()).step_by(at_once) {
+            let done = (first / STINT * STINT) as f64 / order.len() as f64;
             let left = 1.0 - ((epoch - 1) as f64 + done) / self.epochs as f64;
             let rate = if self.rate_falls { self.rate * left * left } else { self.rate };
-            if self.learn(rows, rate, &mut tally) {
+            if self.learn(&order, first..order.len().min(first + at_once), rate, &mut tally) {
                 changed = true;
                 if is_watched {
                     self.judge(epoch);
                 }
             }
             if observer.wants_updates() {
-                observer.update(&Update { epoch, row: Some(rows[0]), weights: self.weights() });
+                observer.update(&Update {
+                    epoch,
+                    row: Some(order[first]),
+                    weights: self.weights(),
+                });
             }
         }
         let loss = tally.squares / order.len() as f64;

@@ -1,0 +1,168 @@
+//! The error of a network on a batch of rows, and its gradient.
+
+mod block;
+
+use std::borrow::Cow;
+
+use nn_core::kernels::dot;
+use nn_core::parallel::{Pool, Shares};
+use nn_core::{Real, check};
+use nn_neuron::{Activation, Curve};
+
+use self::block::{BLOCK_ROWS, Scratch};
+use super::dropout::Dropout;
+use super::loss::{Errors, Loss};
+use crate::classes::Coding;
+use crate::pass::update;
+use crate::records::Records;
+use crate::{FitError, Mlp, MlpConfig, Network};
+
+/// Fewer rows do not repay a gradient of their own.
+const LEAST_SHARE_ROWS: usize = BLOCK_ROWS;
+/// The rational curve's `a` must stay above zero.
+const LEAST_RATIONAL_PARAMETER: f64 = 1e-6;
+
+/// Some rows to measure.
+#[derive(Clone, Copy)]
+pub(super) struct Batch<'a, T> {
+    pub(super) records: &'a Records<T>,
+    /// Which of them, unless all.
+    pub(super) chosen: Option<&'a [usize]>,
+    pub(super) dropout: Option<Dropout>,
+    /// The rows of the next batch, to be fetched from memory while this one is worked on.
+    pub(super) upcoming: &'a [usize],
+}
+
+impl<'a, T: Real> Batch<'a, T> {
+    pub(super) fn all(records: &'a Records<T>) -> Self {
+        Self { records, chosen: None, dropout: None, upcoming: &[] }
+    }
+
+    pub(super) fn of(records: &'a Records<T>, chosen: &'a [usize]) -> Self {
+        Self { chosen: Some(chosen), ..Self::all(records) }
+    }
+
+    fn len(&self) -> usize {
+        self.chosen.map_or(self.records.len(), <[usize]>::len)
+    }
+}
+
+/// A network's mean error as a function of its parameters: the weights, and then the `a` of each
+/// layer that learns it.
+#[derive(Debug)]
+pub(super) struct Objective<T> {
+    /// The layers, without their weights.
+    pub(super) shape: Network,
+    /// The layers that learn their `a`.
+    pub(super) learning: Vec<usize>,
+    loss: Loss,
+    /// For classes without softmax.
+    coding: Option<Coding>,
+    /// Each target's spread, as a share of the widest.
+    spreads: Vec<f64>,
+    widest_spread: f64,
+    has_classes: bool,
+    scratch: Pool<Scratch<T>>,
+}
+
+impl<T: Real> Objective<T> {
+    pub(super) fn new(config: &MlpConfig, model: &Mlp, classes: bool) -> Result<Self, FitError> {
+        let Network { layers, softmax, .. } = &model.network;
+        let last = layers.len() - 1;
+        let learns = |&index: &usize| {
+            let activation = layers[index].activation;
+            let is_plain_output = index == last && activation.curve == Curve::Linear;
+            config.learn_activation && activation.has_learnable_parameter() && !is_plain_output
+        };
+        let learning: Vec<usize> = (0..=last).filter(learns).collect();
+        if config.learn_activation && learning.is_empty() {
+            return Err(FitError::NoParameter(layers[0].activation));
+        }
+        for a in learning.iter().map(|&index| layers[index].activation.parameter) {
+            check::setting("a learned activation parameter", a, a != 0.0, "other than 0")?;
+        }
+        let spreads = model.target_scaler.spreads();
+        let widest_spread = spreads.iter().copied().fold(0.0, f64::max);
+        Ok(Self {
+            shape: Network { layers: layers.clone(), softmax: *softmax, weights: Vec::new() },
+            learning,
+            loss: Loss::choose(config.loss, &model.network)?,
+            coding: (classes && !softmax)
+                .then(|| Coding::of(layers[last].activation))
+                .transpose()?,
+            spreads: spreads.iter().map(|spread| spread / widest_spread).collect(),
+            widest_spread,
+            has_classes: classes,
+            scratch: Pool::default(),
+        })
+    }
+
+    pub(super) fn weight_count(&self) -> usize {
+        self.shape.output_layer().weights().end
+    }
+
+    pub(super) fn parameters_of(&self, network: &Network) -> Vec<T> {
+        let learned = self.learning.iter().map(|&index| network.layers[index].activation.parameter);
+        network.weights.iter().copied().chain(learned).map(T::of).collect()
+    }
+
+    /// The layers with the activations that `parameters` hold.
+    pub(super) fn shape_at<U: Real>(&self, parameters: &[U]) -> Cow<'_, Network> {
+        let mut shape = Cow::Borrowed(&self.shape);
+        for (&index, a) in self.learning.iter().zip(&parameters[self.weight_count()..]) {
+            let activation = &mut shape.to_mut().layers[index].activation;
+            activation.parameter = match activation.curve {
+                Curve::Rational { .. } => a.widen().max(LEAST_RATIONAL_PARAMETER),
+                _ => a.widen(),
+            };
+        }
+        shape
+    }
+
+    /// The RMSE in the targets' units, or the mean cross-entropy.
+    pub(super) fn score(&self, errors: Errors) -> f64 {
+        let mean = errors.shown / errors.rows as f64;
+        match self.has_classes {
+            true => mean,
+            false => (mean / self.spreads.len() as f64).sqrt() * self.widest_spread,
+        }
+    }
+
+    pub(super) fn errors(&self, parameters: &[T], batch: Batch<T>) -> Errors {
+        let shape = self.shape_at(parameters);
+        Shares::new(batch.len(), 2 * parameters.len(), LEAST_SHARE_ROWS)
+            .reduce(|share| self.of_share(&shape, parameters, batch, share, None), Errors::merge)
+    }
+
+    /// Also writes the mean over the batch of `−∂E/∂p` to `descent`.
+    pub(super) fn descent(&self, parameters: &[T], batch: Batch<T>, descent: &mut [T]) -> Errors {
+        let shape = self.shape_at(parameters);
+        let shares = Shares::new(batch.len(), 3 * parameters.len(), LEAST_SHARE_ROWS);
+        let errors = if shares.count() == 1 {
+            self.of_share(&shape, parameters, batch, 0..batch.len(), Some(descent))
+        } else {
+            let of_share = |share| {
+                let mut part = vec![T::zero(); parameters.len()];
+                (self.of_share(&shape, parameters, batch, share, Some(&mut part)), part)
+            };
+            let (errors, sum) = shares.reduce(of_share, |mut early, late| {
+                update(&mut early.1, &late.1, |sum, term| sum + term);
+                (early.0.merge(late.0), early.1)
+            });
+            descent.copy_from_slice(&sum);
+            errors
+        };
+        // A layer sees only `a·w`, or `w/a` on the rational curve. So the slope in `a` follows
+        // from the slopes in its weights, as `±Σ w·∂E/∂w / a`.
+        for (at, &index) in (self.weight_count()..).zip(&self.learning) {
+            let layer = shape.layers[index];
+            let along = dot(&parameters[layer.weights()], &descent[layer.weights()]).widen();
+            descent[at] = T::of(match layer.activation {
+                Activation { parameter: 0.0, .. } => 0.0,
+                Activation { curve: Curve::Rational { .. }, parameter } => -along / parameter,
+                Activation { parameter, .. } => along / parameter,
+            });
+        }
+        errors
+    }
+}
