@@ -33,10 +33,10 @@ fn backpropagation_by_row_gives_the_numbers_of_the_textbook() {
         let hidden = [f(&w[..3], input), f(&w[3..6], input), 1.0];
         let y = f(&w[6..], hidden);
         let g = y * (1.0 - y) * (labels[row] as f64 - y);
-        for index in 0..9 {
+        for (index, step) in step.iter_mut().enumerate() {
             let (unit, from) = (index / 3, index % 3);
-            step[index] *= momentum;
-            step[index] += match unit {
+            *step *= momentum;
+            *step += match unit {
                 2 => rates[1] * g * hidden[from],
                 _ => rates[0] * hidden[unit] * (1.0 - hidden[unit]) * g * w[6 + unit] * input[from],
             };
