@@ -105,6 +105,7 @@ pub struct MlpConfig {
     pub(crate) goal: Option<f64>,
     pub(crate) patience: Option<usize>,
     pub(crate) scale: bool,
+    pub(crate) input_scaler: Option<nn_core::Scaler>,
     pub(crate) init: Init,
     pub(crate) seed: u64,
     pub(crate) loss: Option<Loss>,
@@ -126,6 +127,7 @@ impl MlpConfig {
             goal: None,
             patience: None,
             scale: true,
+            input_scaler: None,
             init: Init::Random,
             seed: 0,
             loss: None,
@@ -173,6 +175,11 @@ impl MlpConfig {
     /// Whether to standardise inputs and targets, which is the default.
     pub fn scale(self, scale: bool) -> Self {
         Self { scale, ..self }
+    }
+
+    /// Scales the inputs by this, in place of standardising them.
+    pub fn input_scaler(self, scaler: nn_core::Scaler) -> Self {
+        Self { input_scaler: Some(scaler), ..self }
     }
 
     /// The starting weights.

@@ -49,9 +49,10 @@ pub(crate) fn starting_model(config: &MlpConfig, rows: &Statistics) -> Result<Ml
         Init::Zeros => {}
         Init::Weights(weights) => network = network.with_weights(weights.clone())?,
     }
-    let input_scaler = match config.scale {
-        true => Scaler::standard(&rows.inputs),
-        false => Scaler::identity(rows.inputs.len()),
+    let input_scaler = match &config.input_scaler {
+        Some(scaler) => scaler.clone(),
+        None if config.scale => Scaler::standard(&rows.inputs),
+        None => Scaler::identity(rows.inputs.len()),
     };
     let target_scaler = match config.scale && !rows.has_classes() {
         true => target_scaler(config.output_activation, rows),

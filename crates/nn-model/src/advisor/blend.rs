@@ -2,9 +2,9 @@
 
 use nn_core::nalgebra::DMatrix;
 
-use crate::metrics::LEAST_PROBABILITY;
 use crate::model::sharpen;
 use crate::train::problem::Part;
+use nn_core::Scaler;
 
 /// Shares are multiples of one over this.
 const PICKS: usize = 10;
@@ -19,17 +19,19 @@ impl Blend {
     /// Ensemble selection (Caruana and others 2004): again and again, add the design that helps most.
     /// `predictions` has each design's for the rows of `part`. With `single`, one design is picked.
     pub(super) fn fit(part: Part, predictions: &[DMatrix<f64>], single: bool) -> Self {
-        let (wanted, classifies) = (part.wanted(), part.problem.classifies());
-        let spreads: Vec<f64> =
-            nn_core::Scaler::standard(&part.target_moments()).spreads().to_vec();
-        // Each target counts alike, whatever its unit.
+        let wanted = part.wanted();
+        // Each target counts alike, whatever its unit. For classes this is the Brier score, which
+        // follows accuracy more closely than the log loss does, and leaves confidence to calibration.
+        let scaler = match part.problem.classifies() {
+            true => Scaler::identity(wanted.ncols()),
+            false => Scaler::standard(&part.target_moments()),
+        };
         let error = |outputs: &DMatrix<f64>| -> f64 {
-            let term = |(at, (&y, &d)): (usize, (&f64, &f64))| match classifies {
-                true if d > 0.0 => -y.max(LEAST_PROBABILITY).ln(),
-                true => 0.0,
-                false => ((y - d) / spreads[at / wanted.nrows()]).powi(2),
-            };
-            outputs.iter().zip(&wanted).enumerate().map(term).sum()
+            let gaps = outputs - &wanted;
+            gaps.column_iter()
+                .zip(scaler.spreads())
+                .map(|(gaps, &spread)| (gaps / spread).norm_squared())
+                .sum()
         };
         let picks = if single { 1 } else { PICKS };
         let (mut sum, mut shares) =
@@ -41,17 +43,25 @@ impl Blend {
             sum += &predictions[best];
             shares[best] += 1.0 / picks as f64;
         }
-        let mean = sum / picks as f64;
-        // Temperature scaling. On few rows, all right, any sharper answer would look better; so a
-        // prior holds the power near 1.
-        let power = |step: i32| 2f64.powf(f64::from(step) / 8.0);
-        let penalised = |step: i32| {
-            let mut sharpened = mean.clone();
-            sharpen(&mut sharpened, power(step));
-            error(&sharpened) + 4.0 * power(step).ln().powi(2)
-        };
-        Self { shares, sharpness: if classifies { power(least(-16..=12, penalised)) } else { 1.0 } }
+        Self { shares, sharpness: calibration(part, &(sum / picks as f64)) }
     }
+}
+
+/// The power that best calibrates a classifier's `outputs` for the rows of `part` (temperature
+/// scaling), or 1 for numbers.
+pub(super) fn calibration(part: Part, outputs: &DMatrix<f64>) -> f64 {
+    let power = |step: i32| 2f64.powf(f64::from(step) / 8.0);
+    // On few rows, all right, any sharper answer would look better; so a prior holds it near 1.
+    let penalised = |step: i32| {
+        let mut sharpened = outputs.clone();
+        sharpen(&mut sharpened, power(step));
+        part.loss(&sharpened) * part.rows.len() as f64 + 4.0 * power(step).ln().powi(2)
+    };
+    if !part.problem.classifies() {
+        return 1.0;
+    }
+    let coarse = least((-16..=12).step_by(4), penalised);
+    power(least(coarse - 2..=coarse + 2, penalised))
 }
 
 /// The first of `choices` with the least cost.

@@ -11,8 +11,8 @@ use crate::train::problem::Part;
 use crate::train::recipe::Fit;
 use crate::{Ensemble, Error, Member, Record, Result, Trial};
 
-/// More fits of one design on all rows than this gain next to nothing.
-const MOST_COPIES: usize = 8;
+/// More fits on all rows than this gain next to nothing.
+const MOST_COPIES: usize = 20;
 
 /// A design with a share in the model.
 struct Chosen {
@@ -113,7 +113,11 @@ impl Search<'_> {
     fn members<'s>(&'s self, design: &'s Chosen) -> Vec<&'s Fit> {
         let on_folds = self.candidates[design.candidate].tested.iter().map(|(fit, _)| fit);
         let wanted = match design.full.is_empty() {
-            _ if self.keeps_fold_fits(design.candidate) => usize::MAX,
+            _ if self.keeps_fold_fits(design.candidate)
+                && design.full.len() < self.splits.len() =>
+            {
+                usize::MAX
+            }
             // Time ran out, and a fit on most of the rows is the best there is.
             true if self.monitor.is_cancelled()
                 || self.given_count().is_none_or(|count| count == 1) =>
@@ -142,8 +146,7 @@ impl Search<'_> {
                 let design = &chosen[at];
                 let is_needed =
                     copies[at] == 0 && (at == 0 || !self.keeps_fold_fits(design.candidate));
-                let is_useful =
-                    design.candidate > 0 && copies[at] < MOST_COPIES && work(design) <= left;
+                let is_useful = design.candidate > 0 && count < MOST_COPIES && work(design) <= left;
                 is_needed
                     || is_useful
                     || (self.given_count().is_some() && (design.candidate > 0 || count == 0))

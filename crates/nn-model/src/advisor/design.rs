@@ -1,7 +1,7 @@
 //! The families of networks that the advisor tries, and each one's design for a given amount of work.
 
 use nn_core::random::generator;
-use nn_supervised::{Activation, Adam, LevenbergMarquardt, MlpConfig};
+use nn_supervised::{Activation, Adam, LevenbergMarquardt, MlpConfig, Schedule};
 use rand::seq::IndexedRandom;
 
 use crate::summary::counted;
@@ -26,6 +26,10 @@ pub(super) enum Kind {
     Wide,
     /// The same on ramps between each input's quantiles: for targets with steps.
     Ramps,
+    /// Fewer ramps, few epochs, heavy dropout and decay: for noisy targets.
+    Cautious,
+    /// Ramps of only the inputs that a cautious network uses: for tables with idle columns.
+    Selective,
     /// One hidden layer, trained as the user says.
     Given,
 }
@@ -79,7 +83,10 @@ impl Family {
         if options.fixes_training() {
             return vec![plain(Kind::Given)];
         }
-        let mut families = [Kind::Shallow, Kind::Deep, Kind::Wide, Kind::Ramps].map(plain).to_vec();
+        let mut families =
+            [Kind::Shallow, Kind::Deep, Kind::Wide, Kind::Ramps, Kind::Cautious, Kind::Selective]
+                .map(plain)
+                .to_vec();
         if !size.classifies && is_positive_and_skewed(part) {
             families.extend([Kind::Deep, Kind::Ramps].map(|kind| Self { kind, log_target: true }));
         }
@@ -87,15 +94,18 @@ impl Family {
     }
 
     /// The design for `rung`, where the last rung may take `top_work`; or none, if none fits.
+    /// `noise` is the least error so far, relative to a constant's.
     pub(super) fn design(
         self,
         options: &TrainOptions,
         size: Size,
         rung: usize,
         top_work: f64,
+        noise: f64,
     ) -> Result<Option<Design>> {
         let level = Level {
             rung,
+            noise,
             work: top_work * Level::share(rung),
             most_weights: options.max_weights.unwrap_or(usize::MAX),
         };
@@ -123,7 +133,9 @@ impl Family {
                     &[40, 28],
                 ],
             ),
-            Kind::Wide | Kind::Ramps => self.wide(size, level),
+            Kind::Wide | Kind::Ramps | Kind::Cautious | Kind::Selective => {
+                self.rectified(size, level)
+            }
             Kind::Given => self.given(options, size, level)?,
         };
         Ok(design.map(|mut design| {
@@ -139,14 +151,16 @@ impl Family {
     fn smooth(self, size: Size, level: Level, shapes: &[&[usize]]) -> Option<Design> {
         const LEAST_EPOCHS: [f64; RUNGS] = [20.0, 35.0, 60.0, 100.0];
         const MOST_EPOCHS: [f64; RUNGS] = [60.0, 120.0, 250.0, 500.0];
-        const WEIGHTS_PER_ROW: [f64; RUNGS] = [0.1, 0.2, 0.4, 0.8];
+        const WEIGHTS_PER_ROW: [f64; RUNGS] = [0.12, 0.3, 0.7, 1.5];
         /// Rows for each weight beyond which more steps help more than more rows.
         const ENOUGH_ROWS: usize = 100;
+        /// What a unit's activation and slopes cost in an epoch, for each row.
+        const UNIT_WORK: f64 = 100.0;
         let plan = |(index, &hidden): (usize, &&[usize])| {
             let weights = size.weights(hidden);
             let rows = (ENOUGH_ROWS * weights).min(MOST_CELLS / size.inputs);
             let epoch = LevenbergMarquardt::epoch_work(weights, rows.min(size.rows), size.outputs)?
-                + 400.0 * rows.min(size.rows) as f64 * hidden.iter().sum::<usize>() as f64 / 4.0;
+                + UNIT_WORK * (rows.min(size.rows) * hidden.iter().sum::<usize>()) as f64;
             let epochs = (level.work / epoch).min(MOST_EPOCHS[level.rung]).floor();
             // Bayesian regularisation lets even few rows carry the smallest shapes.
             let is_supported = index <= level.rung + 1
@@ -172,53 +186,70 @@ impl Family {
         ))
     }
 
-    fn wide(self, size: Size, level: Level) -> Option<Design> {
-        const MOST_EPOCHS: f64 = 1_000.0;
+    /// Two ReLU layers, for as many epochs as are affordable.
+    fn rectified(self, size: Size, level: Level) -> Option<Design> {
         const LEAST_EPOCHS: [f64; RUNGS] = [2.0, 3.0, 4.0, 6.0];
-        const LEAST_UPDATES: usize = 40;
-        let ramps = if self.kind == Kind::Ramps {
-            (256 / size.numbers.max(1)).min(32).min(size.rows / 12)
-        } else {
-            0
-        };
-        if self.kind == Kind::Ramps && (ramps < 3 || size.numbers == 0) {
+        /// Ramps of all inputs together, beyond which each input gets fewer.
+        const ALL_RAMPS: usize = 400;
+        let style = Style::of(self.kind, level.noise);
+        let ramps = (ALL_RAMPS / size.numbers.max(1)).min(style.ramps).min(size.rows / 12);
+        let ramps = if ramps < 3 || size.numbers == 0 { 0 } else { ramps };
+        if (self.kind == Kind::Ramps && ramps == 0)
+            || (self.kind == Kind::Selective && !(6..=400).contains(&size.inputs))
+        {
             return None;
         }
-        let size = Size { inputs: size.inputs + size.numbers * ramps.saturating_sub(1), ..size };
-        let hidden = [128, 64, 32, 16, 8]
-            .map(|units| [units; 2])
-            .into_iter()
-            .find(|hidden| size.weights(hidden) <= level.most_weights)?;
-        let batch = if size.rows < 200 {
-            32
-        } else if size.rows < 50_000 {
-            128
+        let encoded = Size { inputs: size.inputs + size.numbers * ramps.saturating_sub(1), ..size };
+        let units = if size.rows > 10_000 && level.rung == RUNGS - 1 {
+            style.units * 3 / 2
         } else {
-            256
+            style.units
         };
-        let weights = size.weights(&hidden) as f64;
-        let row_work = weights * (3.0 + 40.0 / batch as f64) + 3_000.0;
-        let rows = (MOST_CELLS / size.inputs)
+        let mut shapes = (0..5).map(|halvings| [units >> halvings; 2]);
+        let hidden = shapes.find(|hidden| encoded.weights(hidden) <= level.most_weights)?;
+        let batch = [(200, 32), (50_000, 128)]
+            .iter()
+            .find(|&&(rows, _)| size.rows < rows)
+            .map_or(256, |&(_, batch)| batch);
+        // Forward, backward and the gradient take a multiply-add a weight each; the rest is overhead.
+        let row_work = encoded.weights(&hidden) as f64 * (3.0 + 40.0 / batch as f64) + 5_000.0;
+        let rows = (MOST_CELLS / encoded.inputs)
             .min((level.work / row_work / LEAST_EPOCHS[level.rung]) as usize)
             .max(1_000);
         let used = rows.min(size.rows);
-        let epochs = (level.work / (row_work * used as f64))
-            .min(MOST_EPOCHS * Level::share(level.rung)) as usize;
-        let epochs = epochs.max(
-            (LEAST_UPDATES << level.rung).div_ceil(used.div_ceil(batch)).min(10 << level.rung),
-        );
+        // Very few rows make very short epochs, and need more of them.
+        let most_epochs = style.epochs[level.rung] * (6.0 / used.div_ceil(batch) as f64).max(1.0);
+        let epochs = (level.work / (row_work * used as f64)).min(most_epochs).max(2.0) as usize;
+
         let adam = Adam::default()
-            .rate(3e-3)
-            .schedule(nn_supervised::Schedule::Cosine)
+            .rate(style.rate)
+            .schedule(Schedule::Cosine)
             .batch(batch)
-            .dropout(0.05);
-        let config =
-            MlpConfig::new(hidden).activation(Activation::RELU).trainer(adam).epochs(epochs);
-        let on = if ramps > 0 { format!(" on {ramps} ramps an input") } else { String::new() };
-        let (shape, training) =
-            (layers_in_words(&hidden, "relu") + &on, format!("Adam, {}", counted(epochs, "epoch")));
-        let recipe = Recipe { ramps, ..Recipe::new(Method::Mlp(config), shape, training) };
-        Some(self.named(recipe, rows, row_work * (used * epochs) as f64))
+            .dropout(style.dropout);
+        let config = MlpConfig::new(hidden)
+            .activation(Activation::RELU)
+            .trainer(adam)
+            .weight_decay(style.decay)
+            .epochs(epochs);
+        let on = if ramps > 0 { format!(" on {ramps} ramps") } else { String::new() };
+        let of = if self.kind == Kind::Selective { ", useful inputs only" } else { "" };
+        let shape = format!("{}{on}{of}", layers_in_words(&hidden, "relu"));
+        let training = format!("Adam, {}, dropout {:.2}", counted(epochs, "epoch"), style.dropout);
+        let mut recipe = Recipe {
+            ramps,
+            least_spread: style.least_spread,
+            ..Recipe::new(Method::Mlp(config), shape, training)
+        };
+        let mut work = row_work * (used * epochs) as f64;
+        if self.kind == Kind::Selective {
+            let pilot = Self { kind: Kind::Cautious, ..self }.rectified(
+                size,
+                Level { rung: level.rung.min(1), work: level.work / 2.0, ..level },
+            )?;
+            work = 0.7 * work + pilot.work;
+            recipe.pilot = Some(Box::new(pilot.recipe));
+        }
+        Some(self.named(recipe, rows, work))
     }
 
     fn given(self, options: &TrainOptions, size: Size, level: Level) -> Result<Option<Design>> {
@@ -244,10 +275,63 @@ impl Family {
     }
 }
 
+/// The settings of a family of ReLU networks.
+struct Style {
+    units: usize,
+    /// The most ramps for an input.
+    ramps: usize,
+    least_spread: f64,
+    rate: f64,
+    decay: f64,
+    dropout: f64,
+    /// The most epochs on each rung.
+    epochs: [f64; RUNGS],
+}
+
+impl Style {
+    fn of(kind: Kind, noise: f64) -> Self {
+        // Dropout's own noise is harmless only where the target has more.
+        let dropout = ((30.0 * (noise - 0.06)).round() / 100.0).clamp(0.0, 0.12);
+        let epochs = [15.0, 60.0, 250.0, 1_000.0];
+        let wide = Self {
+            units: 128,
+            ramps: 0,
+            least_spread: 1.0,
+            rate: 8e-3,
+            decay: 0.1,
+            dropout,
+            epochs,
+        };
+        match kind {
+            Kind::Ramps => Self { units: 80, ramps: 48, least_spread: 0.4, ..wide },
+            Kind::Cautious => Self {
+                units: 64,
+                ramps: 16,
+                rate: 1e-2,
+                decay: 1.0,
+                dropout: 0.3,
+                epochs: [10.0, 25.0, 60.0, 150.0],
+                ..wide
+            },
+            Kind::Selective => Self {
+                units: 64,
+                ramps: 24,
+                rate: 1e-2,
+                decay: 0.4,
+                dropout: 1.5 * dropout,
+                epochs: [10.0, 30.0, 100.0, 400.0],
+                ..wide
+            },
+            _ => wide,
+        }
+    }
+}
+
 /// What a design must fit into.
 #[derive(Clone, Copy)]
 struct Level {
     rung: usize,
+    noise: f64,
     work: f64,
     most_weights: usize,
 }

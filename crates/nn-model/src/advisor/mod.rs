@@ -28,10 +28,10 @@ pub(crate) struct Advisor<'a> {
 impl<'a> Advisor<'a> {
     pub(crate) fn new(options: &'a TrainOptions, size: Size) -> Result<Self> {
         design::check(options, size)?;
-        // 6.5 s up to 1,000 rows, 19 s at 7,000 to 20,000, and 70 s from half a million.
+        // 8 s up to 1,000 rows, 23 s at 7,000 to 20,000, and 85 s from half a million.
         let rows = size.rows as f64;
         let small = (rows / 1e3).clamp(1.0, 7.0).powf(0.55);
-        let seconds = 6.5 * small * (rows / 2e4).clamp(1.0, 25.0).powf(0.4);
+        let seconds = 8.0 * small * (rows / 2e4).clamp(1.0, 25.0).powf(0.4);
         let seconds = match options.effort.unwrap_or(Effort::Normal) {
             Effort::Quick => seconds / 5.0,
             Effort::Normal => seconds,

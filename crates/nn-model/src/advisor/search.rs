@@ -8,8 +8,10 @@ use nn_data::Split;
 use rayon::prelude::*;
 
 use super::Advisor;
+use super::blend::calibration;
 use super::design::{Design, Family, RUNGS};
 use crate::explain::even_sample;
+use crate::model::sharpen;
 use crate::monitor::Watcher;
 use crate::train::assess::stacked;
 use crate::train::configure::Size;
@@ -26,9 +28,9 @@ const TESTING_ROWS: usize = 1_800;
 /// The most rows that one fold tests.
 const MOST_TEST_ROWS: usize = 20_000;
 /// How many families go on to each rung.
-const SURVIVORS: [usize; RUNGS] = [usize::MAX, usize::MAX, 4, 2];
+const SURVIVORS: [usize; RUNGS] = [usize::MAX, usize::MAX, 5, 2];
 /// The most designs that are tested on all folds.
-const FINALISTS: usize = 3;
+const FINALISTS: usize = 4;
 /// A design whose error is more than this times the best adds nothing to a blend.
 const HOPELESS: f64 = 1.25;
 
@@ -40,6 +42,8 @@ pub(super) struct Candidate {
     pub(super) design: Design,
     /// Its fits on the first folds.
     pub(super) tested: Vec<TestedFit>,
+    /// Its error on the screening folds, and infinity until it has one.
+    screened: f64,
 }
 
 /// One fit to make: of which candidate, on which fold or on all rows, and which of its kind.
@@ -111,7 +115,7 @@ impl<'a> Search<'a> {
         let (screening, others) =
             (self.screening as f64, (self.splits.len() - self.screening) as f64);
         let final_fits = self.advisor.options.ensemble.map_or(4.0, |count| count as f64 + 1.0);
-        self.advisor.budget / (3.5 * screening + 1.5 * others + final_fits)
+        self.advisor.budget / (3.8 * screening + 1.5 * others + final_fits)
     }
 
     /// Tries the families, and tests the best designs on all splits.
@@ -132,9 +136,10 @@ impl<'a> Search<'a> {
                 });
                 racing.truncate(survivors);
             }
-            let mut designs = Vec::new();
+            let (mut designs, noise) = (Vec::new(), self.relative_error());
             for (family, tried) in &mut racing {
-                let design = family.design(self.advisor.options, size, rung, self.top_work())?;
+                let design =
+                    family.design(self.advisor.options, size, rung, self.top_work(), noise)?;
                 let is_new = |design: &Design| {
                     tried
                         .last()
@@ -151,12 +156,19 @@ impl<'a> Search<'a> {
         self.test(&finalists, self.splits.len())
     }
 
+    /// The least error so far as a share of a constant's, on the scale of an RMSE.
+    fn relative_error(&self) -> f64 {
+        let (rows, moments) = (self.test_rows(self.screening), self.part.target_moments());
+        let constant =
+            DMatrix::from_fn(rows.len(), moments.len(), |_, output| moments[output].mean);
+        let share = (self.least_error() / self.part.problem.part(&rows).loss(&constant)).min(1.0);
+        if self.part.problem.classifies() { share.sqrt() } else { share }
+    }
+
     /// The error that a family may reach on its next rung, if it is worth one.
     fn promise(&self, tried: &[usize]) -> Option<f64> {
         let errors: Vec<f64> = tried.iter().map(|&at| self.screened_error(at)).collect();
-        let best = (0..self.candidates.len())
-            .map(|at| self.screened_error(at))
-            .fold(f64::INFINITY, f64::min);
+        let best = self.least_error();
         let hope = match errors[..] {
             [] => best,
             [only] => only,
@@ -194,8 +206,11 @@ impl<'a> Search<'a> {
     }
 
     fn screened_error(&self, candidate: usize) -> f64 {
-        let is_screened = self.candidates[candidate].tested.len() >= self.screening;
-        if is_screened { self.error(candidate, self.screening) } else { f64::INFINITY }
+        self.candidates[candidate].screened
+    }
+
+    fn least_error(&self) -> f64 {
+        self.candidates.iter().map(|candidate| candidate.screened).fold(f64::INFINITY, f64::min)
     }
 
     /// The test rows of the first `folds` splits.
@@ -208,16 +223,29 @@ impl<'a> Search<'a> {
         stacked(self.candidates[candidate].tested[..folds].iter().map(|(_, outputs)| outputs))
     }
 
-    /// A candidate's RMSE or log loss on those rows.
+    /// A candidate's RMSE on those rows, or its log loss once calibrated.
     pub(super) fn error(&self, candidate: usize, folds: usize) -> f64 {
-        self.part.problem.part(&self.test_rows(folds)).loss(&self.predictions(candidate, folds))
+        let (rows, mut outputs) = (self.test_rows(folds), self.predictions(candidate, folds));
+        let part = self.part.problem.part(&rows);
+        let sharpness = calibration(part, &outputs);
+        sharpen(&mut outputs, sharpness);
+        part.loss(&outputs)
     }
 
     fn test_new(&mut self, designs: Vec<Design>, folds: usize) -> Result<()> {
         let first = self.candidates.len();
-        self.candidates
-            .extend(designs.into_iter().map(|design| Candidate { design, tested: Vec::new() }));
-        self.test(&(first..self.candidates.len()).collect::<Vec<_>>(), folds)
+        self.candidates.extend(designs.into_iter().map(|design| Candidate {
+            design,
+            tested: Vec::new(),
+            screened: f64::INFINITY,
+        }));
+        self.test(&(first..self.candidates.len()).collect::<Vec<_>>(), folds)?;
+        for at in first..self.candidates.len() {
+            if self.candidates[at].tested.len() >= self.screening {
+                self.candidates[at].screened = self.error(at, self.screening);
+            }
+        }
+        Ok(())
     }
 
     /// Brings each of `candidates` up to `folds` tested folds, unless time runs out.

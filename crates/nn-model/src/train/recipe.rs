@@ -1,15 +1,17 @@
 //! One way to turn some rows into a member of a model: an encoding and a learner's settings.
 
-use nn_core::{Fitted, Observer, check};
-use nn_data::{Encoding, EncodingOptions};
+use nn_core::{Fitted, Moments, Observer, check};
+use nn_data::{Encoding, EncodingOptions, Step};
 use nn_supervised::{
     Lbfgs, Mlp, MlpConfig, MlpSummary, PerceptronConfig, PerceptronSummary, Scaler,
 };
 use nn_unsupervised::{CounterConfig, MapConfig};
 
+use super::configure::Given;
 use super::grow::Growth;
-use super::problem::{Encoded, Part};
+use super::problem::{Encoded, Part, Problem};
 use super::ridge;
+use crate::explain::importance;
 use crate::monitor::cancellable;
 use crate::summary::counted;
 use crate::{Course, Learner, Member, Record, Result, Snapshot, weights};
@@ -36,6 +38,11 @@ pub(crate) struct Recipe {
     pub(crate) training: String,
     /// Ramps for each numeric input, or 0.
     pub(crate) ramps: usize,
+    /// If above 0, no ramp, flag or category is divided by less than this, nor any number by less
+    /// than a fifth of its range. Standardising would magnify whatever is rare.
+    pub(crate) least_spread: f64,
+    /// A quick fit to the same rows, which tells the inputs that can be dropped.
+    pub(crate) pilot: Option<Box<Recipe>>,
     /// Whether to learn the logarithms of the targets.
     pub(crate) log_target: bool,
     /// A trained member to go on from, whose encoding is kept.
@@ -62,7 +69,16 @@ impl Fit {
 
 impl Recipe {
     pub(crate) fn new(method: Method, shape: String, training: String) -> Self {
-        Self { method, shape, training, ramps: 0, log_target: false, resumed: None }
+        Self {
+            method,
+            shape,
+            training,
+            ramps: 0,
+            least_spread: 0.0,
+            pilot: None,
+            log_target: false,
+            resumed: None,
+        }
     }
 
     pub(crate) fn linear() -> Self {
@@ -143,7 +159,10 @@ impl Recipe {
         seed: u64,
         observer: &mut dyn Observer,
     ) -> Result<Fit> {
-        let encoding = self.encoding(train);
+        let mut encoding = self.encoding(train);
+        if let Some(pilot) = &self.pilot {
+            encoding = pilot.keep_inputs_that_matter(encoding, train, seed, observer)?;
+        }
         check::at_most(
             "cells of encoded inputs",
             MAX_ENCODED_CELLS,
@@ -168,7 +187,9 @@ impl Recipe {
                 return Ok(Fit { member, record });
             }
             Method::Mlp(config) => {
-                let config = config.clone().seed(seed);
+                let scaler =
+                    (self.least_spread > 0.0).then(|| self.gentle_scaler(&encoding, &encoded));
+                let config = config.clone().seed(seed).given(scaler, MlpConfig::input_scaler);
                 let fitted = match start {
                     Some(start) => config.resume(start, &samples, observer)?,
                     None => config.fit_observed(&samples, observer)?,
@@ -215,6 +236,43 @@ impl Recipe {
             false => Member::alone(encoding, Learner::Network(mlp)),
         };
         Ok(Fit { member, record })
+    }
+
+    fn gentle_scaler(&self, encoding: &Encoding, encoded: &Encoded) -> Scaler {
+        let mut columns = Moments::of_columns(&encoded.inputs);
+        for (column, feature) in columns.iter_mut().zip(encoding.features()) {
+            let share =
+                if matches!(feature.step, Step::Number { .. }) { 0.2 } else { self.least_spread };
+            column.deviation = column.deviation.max(share * column.max - share * column.min);
+        }
+        Scaler::standard(&columns)
+    }
+
+    /// `encoding` without the inputs that this recipe's fit hardly uses. It sees only `train`, so the
+    /// choice cannot flatter a held-out error.
+    fn keep_inputs_that_matter(
+        &self,
+        encoding: Encoding,
+        train: Part,
+        seed: u64,
+        observer: &mut dyn Observer,
+    ) -> Result<Encoding> {
+        /// The share of the summed importance that the dropped inputs may have together.
+        const DROPPED: f64 = 0.08;
+        const WORK: usize = 1_000_000_000;
+        let (Problem { schema, inputs, truth, .. }, pilot) =
+            (train.problem, self.fit(train, None, seed, observer)?);
+        let rises = importance((schema, &pilot.member.into()), (inputs, truth, train.rows), WORK)?;
+        let mut rising: Vec<f64> = rises.iter().map(|rise| rise.max(0.0)).collect();
+        rising.sort_by(f64::total_cmp);
+        let mut allowance = DROPPED * rising.iter().sum::<f64>();
+        let least_kept = rising.into_iter().find(|rise| {
+            allowance -= rise;
+            allowance < 0.0
+        });
+        let Some(least) = least_kept else { return Ok(encoding) };
+        let kept = encoding.features().iter().filter(|feature| rises[feature.input] >= least);
+        Ok(Encoding::new(kept.copied().collect(), schema)?)
     }
 
     /// The exponential of a mean logarithm is below the mean. So the outputs are shifted until their
