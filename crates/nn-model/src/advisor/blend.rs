@@ -36,10 +36,17 @@ impl Blend {
         let picks = if single { 1 } else { PICKS };
         let (mut sum, mut shares) =
             (DMatrix::zeros(wanted.nrows(), wanted.ncols()), vec![0.0; predictions.len()]);
+        // Designs that the rows cannot tell from the best are picked first, so that chance decides less.
+        let errors: Vec<f64> = predictions.iter().map(error).collect();
+        let mut tied: Vec<usize> = (0..errors.len()).collect();
+        tied.sort_by(|&a, &b| errors[a].total_cmp(&errors[b]));
+        let tie = errors[tied[0]] * (1.0 + 1.5 / (wanted.nrows() as f64).sqrt());
+        tied.retain(|&at| errors[at] <= tie);
         for count in 1..=picks {
-            let best = least(0..predictions.len(), |at| {
-                error(&((&sum + &predictions[at]) / count as f64))
-            });
+            let helpful = || {
+                least(0..predictions.len(), |at| error(&((&sum + &predictions[at]) / count as f64)))
+            };
+            let best = tied.get(count - 1).copied().unwrap_or_else(helpful);
             sum += &predictions[best];
             shares[best] += 1.0 / picks as f64;
         }

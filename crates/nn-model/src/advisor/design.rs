@@ -291,7 +291,7 @@ struct Style {
 impl Style {
     fn of(kind: Kind, noise: f64) -> Self {
         // Dropout's own noise is harmless only where the target has more.
-        let dropout = ((30.0 * (noise - 0.06)).round() / 100.0).clamp(0.0, 0.12);
+        let dropout = (30.0 * (noise - 0.06)).clamp(0.0, 12.0).round() / 100.0;
         let epochs = [15.0, 60.0, 250.0, 1_000.0];
         let wide = Self {
             units: 128,

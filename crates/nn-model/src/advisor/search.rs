@@ -30,7 +30,7 @@ const MOST_TEST_ROWS: usize = 20_000;
 /// How many families go on to each rung.
 const SURVIVORS: [usize; RUNGS] = [usize::MAX, usize::MAX, 5, 2];
 /// The most designs that are tested on all folds.
-const FINALISTS: usize = 4;
+const FINALISTS: usize = 6;
 /// A design whose error is more than this times the best adds nothing to a blend.
 const HOPELESS: f64 = 1.25;
 
@@ -179,7 +179,7 @@ impl<'a> Search<'a> {
         (hope.is_finite() && hope <= HOPELESS * best).then_some(hope)
     }
 
-    /// The best design of each of the best families, as far as the budget goes.
+    /// The best design of each of the best families, and others that are cheap, as far as the budget goes.
     fn finalists(&self) -> Vec<usize> {
         let mut ranked: Vec<usize> =
             (1..self.candidates.len()).filter(|&at| self.screened_error(at).is_finite()).collect();
@@ -193,10 +193,11 @@ impl<'a> Search<'a> {
                 chosen.iter().all(|&other| self.candidates[other].design.family != design.family);
             let is_close =
                 |&best: &usize| self.screened_error(at) <= HOPELESS * self.screened_error(best);
-            if chosen
-                .first()
-                .is_none_or(|best| is_rival && is_close(best) && work <= affordable.max(0.0))
-            {
+            if chosen.first().is_none_or(|best| {
+                (is_rival || work <= affordable / 6.0)
+                    && is_close(best)
+                    && work <= affordable.max(0.0)
+            }) {
                 chosen.push(at);
                 affordable -= work;
             }

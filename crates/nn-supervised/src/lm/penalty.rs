@@ -12,8 +12,11 @@ use crate::{Evidence, Network, Penalty};
 /// The `λ` of a resumed model does not fall below this, so that new rows cannot erase the old.
 const LEAST_RESUMED: f64 = 1.0;
 const LEAST: f64 = 1e-14;
-/// `λ` starts strong and is eased, because a network that overfits early confirms its own low noise.
-const FIRST: f64 = 10.0;
+/// `λ` while warming up: too weak to silence a unit before it has found its work.
+const FIRST: f64 = 0.01;
+/// After that, `λ` jumps to this times the misfit and is eased from there, because a network that
+/// is left to overfit confirms its own low noise.
+const AFTER_WARM_UP: f64 = 5.0;
 /// The greatest factor by which `λ` changes in a step, so that the weights can follow.
 const MOST_CHANGE: f64 = 1.5;
 /// Each group also counts this many weights of average size, which steadies the `λ` of a small one.
@@ -91,6 +94,13 @@ impl WeightPenalty {
             self.pull(index, weight) * (weight - self.anchor[index])
         };
         weights.iter().enumerate().map(term).sum::<f64>() / 2.0
+    }
+
+    /// Ends the warm-up, given the share of the targets' variance that is still unexplained.
+    pub(super) fn restart(&mut self, misfit: f64) {
+        if let Some((weakest, strongest)) = self.bounds {
+            self.strengths.fill((AFTER_WARM_UP * misfit.min(1.0)).clamp(weakest, strongest));
+        }
     }
 
     /// Moves each `λ` toward what the evidence asks for.

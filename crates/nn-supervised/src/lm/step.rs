@@ -19,7 +19,7 @@ const FIRST_DAMPING: f64 = 3e-3;
 /// The rounding of single-precision Gram sums, relative to the largest of them.
 const SINGLE_ROUNDING: f64 = 1e-7;
 /// Steps before the evidence is heeded: the first residuals are misfit, not noise.
-const WARM_UP: usize = 2;
+const WARM_UP: usize = 8;
 /// The steps over which progress is judged.
 const WINDOW: usize = 10;
 /// The output layer is solved exactly only while that is cheap beside the step.
@@ -190,7 +190,10 @@ impl<'a> Stepper<'a> {
                 self.freedom(determined),
             ),
         };
-        if epoch > WARM_UP {
+        if epoch == WARM_UP {
+            let per_row = 2.0 * self.errors.loss(model) / self.rows;
+            self.penalty.restart(if model.network.softmax { per_row } else { noise });
+        } else if epoch > WARM_UP {
             self.penalty.adapt(&model.network.weights, &determination, noise);
         }
     }
@@ -266,7 +269,11 @@ impl Trainer for Stepper<'_> {
                     let gain = before - self.objective(&trial.model, &errors);
                     if gain > 0.0 {
                         (self.query, self.errors) = (trial, errors);
-                        self.gains.push(gain / before);
+                        // Under a penalty, a hundredth of a nat is nothing, however small the error.
+                        let is_likelihood =
+                            self.query.model.network.softmax && self.penalty.is_bayesian();
+                        self.gains
+                            .push(gain / if is_likelihood { before.max(100.0) } else { before });
                         return self.accept(gain / promised, &shift, epoch, observer);
                     }
                 }

@@ -71,6 +71,16 @@ fn xor_is_learned_as_numbers_and_as_classes_from_any_seed() {
 }
 
 #[test]
+fn the_penalty_does_not_silence_units_before_they_find_a_curve_with_no_linear_part() {
+    let x = uniform(80, 2, 0);
+    let y = targets(&x, |x| x[0] * x[1]);
+    for seed in 0..5 {
+        let model = MlpConfig::new([5]).seed(seed).fit(&Samples::regression(&x, &y)).unwrap().model;
+        assert!(rmse(&model.predict(&x).unwrap(), &y) < 0.01, "seed {seed}");
+    }
+}
+
+#[test]
 fn a_row_weight_of_two_is_a_repeated_row_in_any_unit() {
     let (x, y) = wave(60, 0);
     let repeated: Vec<usize> = (0..60).chain(0..20).collect();
