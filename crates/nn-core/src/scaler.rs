@@ -68,15 +68,15 @@ impl Moments {
             return Self { count, mean: min, deviation: 0.0, min, max };
         }
         let per_half = half.recip();
-        let about = move |centre: f64, value: f64, weight: f64| {
-            (if weight > 0.0 { value } else { centre } - centre) * per_half
+        let about = |centre: f64, value: f64, weight: f64| {
+            if weight > 0.0 { (value - centre) * per_half } else { 0.0 }
         };
-        let first = sum_pairs(values, weights, move |value, weight| {
+        let first = sum_pairs(values, weights, |value, weight| {
             let weight = weigh(value, weight);
             weight * about(middle, value, weight)
         });
         let mean = middle + half * (first / count);
-        let second = sum_pairs(values, weights, move |value, weight| {
+        let second = sum_pairs(values, weights, |value, weight| {
             let weight = weigh(value, weight);
             weight * about(mean, value, weight).powi(2)
         });

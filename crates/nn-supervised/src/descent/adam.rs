@@ -14,6 +14,7 @@ use crate::FitError;
 /// `β₁` and `β₂`: the share of the mean gradient, and of its mean square, that an update keeps.
 const MEMORY: (f64, f64) = (0.9, 0.999);
 const EPSILON: f64 = 1e-8;
+const DEFAULT_UPDATES: usize = 4_000;
 const DEFAULT_DECAY: f64 = 0.02;
 
 /// The settings of Adam, the trainer for large networks on many rows.
@@ -88,7 +89,7 @@ impl Adam {
             squares: zeros.clone(),
             descent: zeros,
         };
-        Ok(situation.in_batches(rule, batch, DEFAULT_DECAY))
+        Ok(situation.in_batches(rule, batch, DEFAULT_UPDATES, DEFAULT_DECAY))
     }
 }
 

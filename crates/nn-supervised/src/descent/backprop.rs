@@ -7,10 +7,11 @@ use super::line_search::{Point, search};
 use super::objective::Batch;
 use super::stepper::{Epoch, Outcome, Problem, Rule};
 use super::{Plan, Schedule, Situation, flushed};
-use crate::FitError;
 use crate::pass::update;
+use crate::{Activation, FitError, Layer};
 
 const DEFAULT_MOMENTUM: f64 = 0.9;
+const DEFAULT_UPDATES: usize = 20_000;
 const DEFAULT_GUARD: f64 = 1.05;
 /// What a second rejection in a row does to the rate.
 const RETREAT: f64 = 0.5;
@@ -84,11 +85,15 @@ impl Backprop {
         }))?;
         let rates = given.unwrap_or_else(|| {
             // The curvature along a unit's weights grows with the number of its inputs. Momentum
-            // lengthens the steps, and small batches make them noisy.
+            // lengthens the steps, and small batches make them noisy. The logistic has a quarter of the
+            // slope of tanh, and needs a higher rate.
             let boldness =
                 (1.0 - momentum).sqrt() * (batch.min(situation.rows).min(32) as f64).sqrt();
-            let rate = |inputs: usize| (0.5 * boldness).min(1.0) / (inputs as f64 + 8.0);
-            layers.iter().map(|layer| situation.gentleness() * rate(layer.inputs)).collect()
+            let rate = |layer: &Layer| {
+                let flatness = if layer.activation == Activation::LOGISTIC { 8.0 } else { 1.0 };
+                flatness * (0.5 * boldness).min(1.0) / (layer.inputs as f64 + 8.0)
+            };
+            layers.iter().map(|layer| situation.gentleness() * rate(layer)).collect()
         });
         check::count("rates, one for each layer", layers.len(), rates.len())?;
         rates.iter().try_for_each(|&rate| check::positive("the rate", rate))?;
@@ -107,7 +112,7 @@ impl Backprop {
             guard,
             was_rejected: false,
         };
-        Ok(situation.in_batches(rule, batch, 0.0))
+        Ok(situation.in_batches(rule, batch, DEFAULT_UPDATES, 0.0))
     }
 }
 

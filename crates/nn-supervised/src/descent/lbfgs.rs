@@ -125,7 +125,8 @@ impl<T: Real> Curvature<T> {
         let mut change = std::mem::replace(&mut self.descent, descent);
         update(&mut change, &self.descent, |old, new| old - new);
         let product = dot(&step, &change);
-        if product > T::epsilon() * dot(&change, &change) {
+        // Only a pair that shows positive curvature beyond rounding keeps the directions downhill.
+        if product > T::epsilon() * dot(&step, &step).sqrt() * dot(&change, &change).sqrt() {
             if self.pairs.len() == self.memory {
                 self.pairs.pop_front();
             }

@@ -95,9 +95,16 @@ impl Situation<'_> {
         self.config.weight_decay.unwrap_or(if self.config.scale { usual } else { 0.0 })
     }
 
-    /// The plan for a rule that updates after every `batch` rows.
-    fn in_batches<T>(&self, rule: impl Rule<T> + 'static, batch: usize, decay: f64) -> Plan<T> {
-        let (updates, epochs) = if self.resumed { (500, 30) } else { (4_000, 200) };
+    /// The plan for a rule that updates after every `batch` rows, and needs about `updates` of
+    /// them however few the rows are.
+    fn in_batches<T>(
+        &self,
+        rule: impl Rule<T> + 'static,
+        batch: usize,
+        updates: usize,
+        decay: f64,
+    ) -> Plan<T> {
+        let (updates, epochs) = if self.resumed { (updates / 8, 30) } else { (updates, 200) };
         let wanted = usize::div_ceil(updates, self.rows.div_ceil(batch)).max(epochs);
         let epochs =
             self.config.epochs.unwrap_or(wanted.min(self.affordable_epochs::<T>(batch).max(5)));
@@ -115,7 +122,11 @@ impl Situation<'_> {
     fn on_all_rows<T>(&self, rule: impl Rule<T> + 'static) -> Plan<T> {
         let rows = self.rows as f64;
         // A penalty that suits hundreds of rows would shrink a handful, such as XOR, to a constant.
-        let usual = self.decay((rows / 100.0).min(0.1) / rows);
+        let strength = (rows / 100.0).min(0.1);
+        // Bounded outputs have smaller errors and flatter slopes to set against it.
+        let is_bounded =
+            self.layers.last().is_some_and(|last| last.activation.range().1.is_finite());
+        let usual = self.decay(if is_bounded { 0.01 } else { 1.0 } * strength / rows);
         Plan {
             rule: Box::new(rule),
             epochs: (self.config.epochs)

@@ -45,6 +45,19 @@ fn defaults_learn_xor_as_numbers_and_as_classes() {
 }
 
 #[test]
+fn defaults_learn_xor_on_logistic_units_and_with_a_learned_rational_curve() {
+    let (x, labels) = (truth_table(0.0), [0, 1, 1, 0]);
+    for config in each_trainer(&[5]) {
+        let logistic =
+            config.clone().activation(Activation::LOGISTIC).output_activation(Activation::LOGISTIC);
+        for config in [logistic, config.activation(Activation::RATIONAL).learn_activation(true)] {
+            let model = config.fit(&Samples::classification(&x, &labels, 2)).unwrap().model;
+            assert_eq!(classes(&model, &x), labels, "{config:?}");
+        }
+    }
+}
+
+#[test]
 fn defaults_fit_a_surface_and_report_its_rmse() {
     let ((x, y), (new_x, new_y)) = (surface(400, 1), surface(200, 2));
     for config in each_trainer(&[10]) {

@@ -19,8 +19,9 @@ use crate::{FitError, Mlp, MlpConfig, Network};
 
 /// Fewer rows do not repay a gradient of their own.
 const LEAST_SHARE_ROWS: usize = BLOCK_ROWS;
-/// The rational curve's `a` must stay above zero.
-const LEAST_RATIONAL_PARAMETER: f64 = 1e-6;
+/// The rational curve's `a` must stay above zero, so it keeps this share of its starting value.
+/// Only `w/a` matters, so the weights can make up for that.
+const LEAST_RATIONAL_SHARE: f64 = 0.5;
 
 /// Some rows to measure.
 #[derive(Clone, Copy)]
@@ -112,7 +113,9 @@ impl<T: Real> Objective<T> {
         for (&index, a) in self.learning.iter().zip(&parameters[self.weight_count()..]) {
             let activation = &mut shape.to_mut().layers[index].activation;
             activation.parameter = match activation.curve {
-                Curve::Rational { .. } => a.widen().max(LEAST_RATIONAL_PARAMETER),
+                Curve::Rational { .. } => {
+                    a.widen().max(LEAST_RATIONAL_SHARE * activation.parameter)
+                }
                 _ => a.widen(),
             };
         }
@@ -159,6 +162,7 @@ impl<T: Real> Objective<T> {
             let along = dot(&parameters[layer.weights()], &descent[layer.weights()]).widen();
             descent[at] = T::of(match layer.activation {
                 Activation { parameter: 0.0, .. } => 0.0,
+                Activation { parameter, .. } if parameters[at].widen() < parameter => 0.0,
                 Activation { curve: Curve::Rational { .. }, parameter } => -along / parameter,
                 Activation { parameter, .. } => along / parameter,
             });
