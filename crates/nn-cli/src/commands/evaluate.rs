@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use nn_model::data::Source;
+use nn_model::decide::likelihood_table;
 use nn_model::{Model, TableOptions};
 
 use super::files::{Outputs, save_table};
@@ -23,6 +24,12 @@ pub(crate) struct Evaluate {
     /// Write each input's response curve, as CSV
     #[arg(long, value_name = "FILE")]
     responses: Option<PathBuf>,
+    /// Write a classifier's confusion table in the form that `decide --likelihood` reads
+    #[arg(long, value_name = "FILE")]
+    likelihood: Option<PathBuf>,
+    /// Write each unit of a map with its hits, win share and U-matrix value, as CSV
+    #[arg(long, value_name = "FILE")]
+    units: Option<PathBuf>,
     #[command(flatten)]
     reading: TableOptions,
 }
@@ -31,6 +38,8 @@ impl Evaluate {
     pub(super) fn run(self, console: &Console) -> Outcome {
         let mut outputs = Outputs::beside([&self.model, &self.data]);
         let responses = outputs.optional(self.responses.as_ref())?;
+        let likelihood = outputs.optional(self.likelihood.as_ref())?;
+        let units = outputs.optional(self.units.as_ref())?;
         let model = Model::load(&self.model)?;
         let table = model.read(Source::path(self.data), &self.reading)?;
         let start = std::time::Instant::now();
@@ -39,9 +48,18 @@ impl Evaluate {
             model.add_importance(&table, &mut evaluation)?;
         }
         evaluation.json["seconds"] = start.elapsed().as_secs_f64().into();
+        // All are made before any is saved, so that one that does not apply leaves no file.
+        let mut files = Vec::new();
         if let Some(output) = responses {
-            save_table(&model.response_table(&table)?, output)?;
+            files.push((model.response_table(&table)?, output));
         }
+        if let Some(output) = likelihood {
+            files.push((likelihood_table(&model, &evaluation)?, output));
+        }
+        if let Some(output) = units {
+            files.push((model.units(Some(&table))?.to_table()?, output));
+        }
+        files.into_iter().try_for_each(|(table, output)| save_table(&table, output))?;
         console.print(&evaluation.summary, &evaluation.json)
     }
 }

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use nn_model::data::Source;
-use nn_model::{Error, Model, Monitor, PredictOptions, TableOptions};
+use nn_model::decide::ActionChooser;
+use nn_model::{Error, Extension, Model, Monitor, PredictOptions, TableOptions};
 
 use super::files::Outputs;
 use crate::console::Console;
@@ -24,6 +25,12 @@ pub(crate) struct Predict {
     output: PathBuf,
     #[command(flatten)]
     options: PredictOptions,
+    /// Add the action of least expected loss, from a table with a row for each class
+    #[arg(long, value_name = "FILE")]
+    loss: Option<PathBuf>,
+    /// That table holds gains, so that more is better
+    #[arg(long, requires = "loss")]
+    payoffs: bool,
     #[command(flatten)]
     reading: TableOptions,
 }
@@ -35,10 +42,15 @@ impl Predict {
                 Error::Usage("--json does not apply to predict, which writes CSV".into()).into()
             );
         }
-        let mut output = Outputs::beside([&self.model, &self.data]).create(&self.output)?;
+        let inputs = [&self.model, &self.data].into_iter().chain(&self.loss);
+        let mut output = Outputs::beside(inputs).create(&self.output)?;
         let model = Model::load(&self.model)?;
+        let read = |path| ActionChooser::read(&model, Source::path(path), self.payoffs);
+        let chooser = self.loss.map(read).transpose()?;
+        let choose = chooser.map(|chooser| move |outputs: &_| chooser.columns(outputs));
+        let extension = choose.as_ref().map(|choose| choose as Extension);
         let reader = model.open(Source::path(self.data), &self.reading)?;
-        let remarks = model.predict_stream(reader, &self.options, None, &mut output)?;
+        let remarks = model.predict_stream(reader, &self.options, extension, &mut output)?;
         output.commit()?;
         remarks.iter().for_each(|remark| console.remark(remark));
         Ok(())

@@ -1,68 +1,148 @@
-//! What maps, Hebbian layers and memories answer, score and say of themselves.
+//! What maps, Hebbian layers and memories answer, and how they score.
 
-use std::io::Write;
+use nn_data::{Column, Inputs, Labels, Table};
+use nn_unsupervised::{HebbLayer, Hopfield, Map, Placement};
+use serde_json::{Value, json};
 
-use nn_core::nalgebra::DMatrix;
-use nn_data::{Column, CsvBuffer, Inputs, Table};
-use serde_json::json;
-
-use crate::summary::{Summary, counted, figure, percent, whole};
-use crate::{Error, Evaluation, Learner, Model, Result};
-
-fn encoded(model: &Model, inputs: &Inputs) -> DMatrix<f64> {
-    model.ensemble.members[0].encoding.apply(inputs, None)
-}
-
-fn unsupported(model: &Model) -> Error {
-    Error::Usage(format!("this does not apply to a {} model", model.learner().kind()))
-}
+use super::describe::{describe_map_scores, describe_retention};
+use super::hebb::{Retention, component_name};
+use super::{Units, encoded, hopfield};
+use crate::predict::{flag_column, refuse_overflow};
+use crate::summary::{Summary, counted, percent, whole};
+use crate::{Evaluation, Learner, Model, Result};
 
 /// The columns that `predict` writes.
-pub(crate) fn columns(model: &Model, _table: &Table, inputs: &Inputs) -> Result<Vec<Column>> {
-    let Learner::Hebb(layer) = model.learner() else { return Err(unsupported(model)) };
-    let components = layer.predict(&encoded(model, inputs))?;
-    let column = |at: usize| {
-        Column::numbers(format!("component_{}", at + 1), components.column(at).as_slice().to_vec())
-    };
-    Ok((0..components.ncols()).map(column).collect())
+pub(crate) fn columns(model: &Model, table: &Table, inputs: &Inputs) -> Result<Vec<Column>> {
+    match model.learner() {
+        Learner::Map { map, labels } => placements(model, map, labels, inputs),
+        Learner::Hebb(layer) => {
+            let components = layer.predict(&encoded(model, inputs))?;
+            refuse_overflow(table, &components)?;
+            let column = |at: usize| {
+                Column::numbers(component_name(at), components.column(at).as_slice().to_vec())
+            };
+            Ok((0..components.ncols()).map(column).collect())
+        }
+        Learner::Hopfield(memory) => {
+            let [_, restored] = hopfield::recall(model, memory, table, inputs)?;
+            hopfield::in_symbols(&model.schema, &restored)
+        }
+        Learner::Network(_) | Learner::Counter(_) => unreachable!("these have targets"),
+    }
 }
 
-pub(crate) fn evaluate(model: &Model, _table: &Table, inputs: &Inputs) -> Result<Evaluation> {
-    let Learner::Map { map, .. } = model.learner() else { return Err(unsupported(model)) };
-    let (scores, mut summary) = (map.evaluate(&encoded(model, inputs))?, Summary::default());
-    summary.fact("Rows", whole(scores.rows));
-    summary.fact("Quantisation error", figure(scores.quantization_error));
-    summary.fact("Topographic error", percent(scores.topographic_error));
-    let json = json!({ "rows": scores.rows, "quantization_error": scores.quantization_error, "topographic_error": scores.topographic_error });
+/// A row that cannot be mapped is unusual, and its other cells are empty.
+fn placements(model: &Model, map: &Map, labels: &[String], inputs: &Inputs) -> Result<Vec<Column>> {
+    let (places, grid) = (map.predict(&encoded(model, inputs))?, map.grid());
+    let column = |name: &str, value: &dyn Fn(&Placement) -> f64| {
+        let cell = |place: &Option<Placement>| place.as_ref().map_or(f64::NAN, value);
+        Column::numbers(name, places.iter().map(cell).collect())
+    };
+    // A new category, or a new value in a constant column, adds nothing to the distance.
+    let mut unusual = model.coverage.flags(inputs).out_of_range;
+    for (flag, place) in unusual.iter_mut().zip(&places) {
+        *flag |= place.is_none_or(|place| place.unusual);
+    }
+    let mut columns = vec![
+        column("unit", &|place| place.unit as f64),
+        column("unit_row", &|place| grid.row_and_column(place.unit).0 as f64),
+        column("unit_column", &|place| grid.row_and_column(place.unit).1 as f64),
+        column("distance", &|place| place.distance),
+        flag_column("unusual", &unusual),
+    ];
+    if let Some(clusters) = &map.parts().clusters {
+        columns.push(column("cluster", &|place| clusters[place.unit] as f64));
+    }
+    if let Some(of_units) = &map.parts().labels {
+        let code = |place: &Option<Placement>| {
+            place.map_or(Labels::MISSING, |place| of_units[place.unit] as u32)
+        };
+        let labels = Labels::new(places.iter().map(code).collect(), labels.to_vec())?;
+        columns.push(Column::labels("label", labels));
+    }
+    Ok(columns)
+}
+
+pub(crate) fn evaluate(model: &Model, table: &Table, inputs: &Inputs) -> Result<Evaluation> {
+    let mut summary = Summary::default();
+    let json = match model.learner() {
+        Learner::Map { map, labels } => score_map(model, map, labels, inputs, &mut summary)?,
+        Learner::Hebb(layer) => score_layer(model, layer, inputs, &mut summary)?,
+        Learner::Hopfield(memory) => score_memory(model, memory, table, inputs, &mut summary)?,
+        Learner::Network(_) | Learner::Counter(_) => unreachable!("these have targets"),
+    };
     Ok(Evaluation { metrics: None, summary, json })
 }
 
-/// Adds the facts of any learner but a layered network.
-pub(crate) fn describe(model: &Model, summary: &mut Summary) {
-    if let Learner::Counter(counter) = model.learner() {
-        let grid = counter.map().grid();
-        let weights = counted(model.learner().weight_count(), "weight");
-        summary.fact(
-            "Network",
-            format!("counter-propagation on {}×{} units; {weights}", grid.rows(), grid.columns()),
-        );
-    }
+pub(super) fn unmapped_note(rows: usize) -> Option<String> {
+    let why = "all cells missing, or all zero where a direction is needed";
+    (rows > 0).then(|| format!("left out: {} with {why}", counted(rows, "row")))
 }
 
-/// Writes the weights of any learner but a layered network.
-pub(crate) fn write_weights(model: &Model, out: &mut dyn Write) -> std::io::Result<()> {
-    let weights = match model.learner() {
-        Learner::Map { map, .. } => map.unscaled_weights(),
-        Learner::Counter(counter) => counter.map().unscaled_weights(),
-        Learner::Hebb(layer) => layer.weights(),
-        Learner::Hopfield(memory) => memory.weights().clone(),
-        Learner::Network(_) => DMatrix::zeros(0, 0),
-    };
-    let mut csv = CsvBuffer::default();
-    csv.text_row(model.ensemble.members[0].encoding.names(&model.schema));
-    for row in weights.row_iter() {
-        row.iter().for_each(|&weight| csv.number(weight));
-        csv.end_row();
+fn score_map(
+    model: &Model,
+    map: &Map,
+    labels: &[String],
+    inputs: &Inputs,
+    summary: &mut Summary,
+) -> Result<Value> {
+    let scores = map.evaluate(&encoded(model, inputs))?;
+    let mut json = json!({
+        "rows": scores.rows,
+        "left_out_rows": scores.unmapped,
+        "quantization_error": scores.quantization_error,
+        "topographic_error": scores.topographic_error,
+    });
+    summary.fact("Rows", whole(scores.rows));
+    describe_map_scores(scores.quantization_error, scores.topographic_error, summary);
+    summary.notes.extend(unmapped_note(scores.unmapped));
+    let units = Units { hits: scores.hits, ..Units::of(map, labels) };
+    units.describe(summary);
+    units.add_json(&mut json);
+    Ok(json)
+}
+
+fn score_layer(
+    model: &Model,
+    layer: &HebbLayer,
+    inputs: &Inputs,
+    summary: &mut Summary,
+) -> Result<Value> {
+    let retention = Retention::of(layer, &encoded(model, inputs))?;
+    summary.fact("Rows", whole(inputs.rows()));
+    describe_retention(&retention, summary);
+    let mut json = json!({ "rows": inputs.rows() });
+    retention.scores().into_iter().for_each(|(name, score)| json[name] = json!(score));
+    Ok(json)
+}
+
+fn score_memory(
+    model: &Model,
+    memory: &Hopfield,
+    table: &Table,
+    inputs: &Inputs,
+    summary: &mut Summary,
+) -> Result<Value> {
+    let [given, restored] = hopfield::recall(model, memory, table, inputs)?;
+    let (mut flipped, mut filled, mut is_kept) = (0, 0, vec![true; table.rows()]);
+    for (at, (before, after)) in given.iter().zip(&restored).enumerate() {
+        if before != after {
+            is_kept[at % table.rows()] = false;
+            let was_present = memory.symbols().contains(before);
+            flipped += usize::from(was_present);
+            filled += usize::from(!was_present && !after.is_nan());
+        }
     }
-    out.write_all(csv.as_bytes())
+    let kept = is_kept.iter().filter(|&&is_kept| is_kept).count();
+    let share = kept as f64 / table.rows() as f64;
+    summary.fact("Rows", whole(table.rows()));
+    summary.fact("Unchanged", format!("{} ({})", counted(kept, "row"), percent(share)));
+    let changes = format!("{} flipped, {} filled in", counted(flipped, "cell"), whole(filled));
+    summary.fact("In the others", changes);
+    Ok(json!({
+        "rows": table.rows(),
+        "unchanged": share,
+        "flipped_cells": flipped,
+        "filled_cells": filled,
+    }))
 }
