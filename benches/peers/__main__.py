@@ -37,7 +37,8 @@ def main() -> None:
 
     pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
     for pool in pools:
-        print("BLAS:", pool["internal_api"], pool["version"], pool.get("architecture", ""))
+        owner, kernel = Path(pool["filepath"]).parent.name, pool.get("architecture", "")
+        print(f"BLAS in {owner}: {pool['internal_api']} {pool['version']} {kernel}")
     print(f"\n{HEADER}")
     for name, compare in COMPARISONS.items():
         if name.startswith(tuple(arguments.names) or ""):

@@ -14,7 +14,7 @@ from .harness import PEER_THREADS, Ours, Row, best_threads, clock, least, number
 from .networks import WORKLOADS, regression_table, split, title, workload
 from .trainers import sklearn_network
 
-EPOCHS = 3
+EPOCHS = 10
 DIGITS_ACCURACY = 0.965
 #: The numbers of L-BFGS iterations that both sides try, until one is enough.
 ITERATIONS = [*range(4, 30), *range(30, 101, 10)]
@@ -27,7 +27,7 @@ def adam(ours: Ours) -> Iterator[Row]:
     x, y = (matrix.astype(np.float32) for matrix in workload("W6", 0))
     table, network = regression_table(ours, "W6", x, y)
     seconds = ours.epoch_seconds(table, f"{network} --trainer adam --batch 128 --epochs {EPOCHS}")
-    net = sklearn_network(WORKLOADS["W6"][2], 0, batch_size=128, max_iter=EPOCHS)
+    net = sklearn_network(WORKLOADS["W6"][2], 0, batch_size=128, max_iter=EPOCHS, tol=0.0)
     peer = best_threads(clock, net.fit, x, y)[0] / EPOCHS
     notes = f"{len(x) / seconds:,.0f} rows a second"
     yield Row(f"Adam epoch, {title('W6')}", seconds, "scikit-learn f32", peer, 3, 5, notes)
@@ -64,14 +64,13 @@ def _sklearn_digits(seed: int, kind: str) -> float:
 
 def perceptron(ours: Ours) -> Iterator[Row]:
     x, y = (matrix.astype(np.float32) for matrix in workload("W6", 0))
-    epochs = 5
     for classes in (2, 10):
         # No hyperplane separates these classes, so neither side can stop early.
         labels = y[:, :classes].argmax(1)
         table = ours.table("classes", numbered("x", x) | {"class": labels})
         options = "--target class --task classify --model perceptron --trainer perceptron"
-        seconds = ours.epoch_seconds(table, f"{options} --epochs {epochs}")
-        models = [Perceptron(max_iter=epochs, tol=None, n_jobs=jobs) for jobs in PEER_THREADS]
-        peer = min(least(clock, model.fit, x, labels) for model in models) / epochs
+        seconds = ours.epoch_seconds(table, f"{options} --epochs {EPOCHS}")
+        models = [Perceptron(max_iter=EPOCHS, tol=None, n_jobs=jobs) for jobs in PEER_THREADS]
+        peer = min(least(clock, model.fit, x, labels) for model in models) / EPOCHS
         job = f"Perceptron epoch: {len(x):,} × {x.shape[1]}, {classes} classes"
         yield Row(job, seconds, "scikit-learn f32", peer, 2)
