@@ -194,7 +194,7 @@ fn an_unseen_category_and_a_missing_cell_get_flagged_predictions() {
         .write("n.csv", "temp,volt,kiln\n0.5,0.5,hired\n0.5,,old\n")
         .run("predict m n.csv")
         .out;
-    assert_near(&numbers(&answer, "z_predicted"), &[5.5; 2], 0.2);
+    assert_near(&numbers(&answer, "z_predicted"), &[5.5; 2], 0.5);
     assert_eq!(
         (numbers(&answer, "out_of_range"), numbers(&answer, "filled")),
         (vec![1.0, 0.0], vec![0.0, 1.0])

@@ -16,7 +16,7 @@ const LEAST: f64 = 1e-14;
 const FIRST: f64 = 0.01;
 /// After that, `λ` jumps to this times the misfit and is eased from there, because a network that
 /// is left to overfit confirms its own low noise.
-const AFTER_WARM_UP: f64 = 5.0;
+const AFTER_WARM_UP: f64 = 10.0;
 /// The greatest factor by which `λ` changes in a step, so that the weights can follow.
 const MOST_CHANGE: f64 = 1.5;
 /// Each group also counts this many weights of average size, which steadies the `λ` of a small one.
