@@ -63,6 +63,51 @@ pub fn add_gram(gram: &mut DMatrix<f64>, a: Operand) {
     triangular::matmul(out, lower, Accum::Add, left, full, a.0, full, 1.0, Par::Seq);
 }
 
+/// Up to this size, faer's blocked Cholesky takes longer to set up than [`factor_small`] to finish.
+const SMALL: usize = 96;
+
+/// Cholesky's column-by-column method, on a square matrix stored by columns.
+///
+/// It works on whole strips of rows, and so clears the cells above the diagonal.
+fn factor_small(cells: &mut [f64], size: usize) -> Result<(), NotPositiveDefinite> {
+    const STRIP: usize = 16;
+    vectorized(
+        #[inline(always)]
+        || {
+            for j in 0..size {
+                let (done, column) = cells.split_at_mut(j * size);
+                let (column, mut end) = (&mut column[..size], size);
+                while end > j && end >= STRIP {
+                    let strip = end - STRIP..end;
+                    let mut sums: [f64; STRIP] = column[strip.clone()].try_into().expect("a strip");
+                    for earlier in done.chunks_exact(size) {
+                        let factor = -earlier[j];
+                        for (sum, cell) in sums.iter_mut().zip(&earlier[strip.clone()]) {
+                            *sum = cell.mul_add(factor, *sum);
+                        }
+                    }
+                    column[strip].copy_from_slice(&sums);
+                    end -= STRIP;
+                }
+                for row in j..end.max(j) {
+                    column[row] -= done
+                        .chunks_exact(size)
+                        .map(|earlier| earlier[row] * earlier[j])
+                        .sum::<f64>();
+                }
+                let pivot = column[j];
+                if !(pivot > 0.0 && pivot.is_finite()) {
+                    return Err(NotPositiveDefinite);
+                }
+                let scale = pivot.sqrt().recip();
+                column[..j].fill(0.0);
+                column[j..].iter_mut().for_each(|cell| *cell *= scale);
+            }
+            Ok(())
+        },
+    )
+}
+
 /// The matrix has no Cholesky factor, or none within rounding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("the matrix is not positive definite")]
@@ -104,6 +149,9 @@ impl Cholesky {
 
     fn factor_in_place(&mut self) -> Result<(), NotPositiveDefinite> {
         let size = self.lower.nrows();
+        if size <= SMALL {
+            return factor_small(self.lower.as_mut_slice(), size);
+        }
         let needed = cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default());
         let mut scratch = MemBuffer::new(needed);
         let (lower, stack) = (writable(&mut self.lower), MemStack::new(&mut scratch));

@@ -10,6 +10,8 @@ use crate::LINE_ALIGNMENT;
 
 /// Multiply-adds in the smallest share: about 50 µs, several times the cost of waking a thread.
 const SHARE_WORK: usize = 3_000_000;
+/// Multiply-adds from which two halves pay, if the second thread is awake and at hand.
+const HALVING_WORK: usize = 1_000_000;
 const MAX_SHARES: usize = 64;
 
 /// A division of rows into equal shares, each a task for one thread.
@@ -17,18 +19,20 @@ const MAX_SHARES: usize = 64;
 pub struct Shares {
     rows: usize,
     count: usize,
+    is_small: bool,
 }
 
 impl Shares {
     /// Divides `rows` that cost about `work_per_row` multiply-adds each.
     ///
     /// A share has at least `min_rows`, which should repay the cost of starting and merging its
-    /// sum. A small job gets one share, and then never touches the thread pool.
+    /// sum. A small job never starts the thread pool.
     pub fn new(rows: usize, work_per_row: usize, min_rows: usize) -> Self {
-        let by_work = rows.saturating_mul(work_per_row) / SHARE_WORK;
+        let work = rows.saturating_mul(work_per_row);
+        let by_work = (work / SHARE_WORK).max(if work >= HALVING_WORK { 2 } else { 1 });
         let most = by_work.min(rows / min_rows.max(LINE_ALIGNMENT)).clamp(1, MAX_SHARES);
         // A power of two spreads evenly over the usual numbers of cores.
-        Self { rows, count: 1 << most.ilog2() }
+        Self { rows, count: 1 << most.ilog2(), is_small: work < 2 * SHARE_WORK }
     }
 
     /// The number of shares.
@@ -49,6 +53,10 @@ impl Shares {
         part: impl Fn(Range<usize>) -> R + Sync,
         merge: impl Fn(R, R) -> R + Sync,
     ) -> R {
+        // From outside the pool, a hand-over takes two wake-ups, which a small job does not repay.
+        if self.is_small && self.count == 2 && rayon::current_thread_index().is_none() {
+            return merge(part(self.rows(0)), part(self.rows(1)));
+        }
         reduce_tree(0..self.count, &|share| part(self.rows(share)), &merge)
     }
 }
@@ -79,16 +87,22 @@ pub fn blocks(rows: Range<usize>, most: usize) -> impl Iterator<Item = Range<usi
 /// Scratch values that tasks borrow and give back, so that later passes allocate nothing.
 #[derive(Debug, Default)]
 pub struct Pool<T> {
-    idle: Mutex<Vec<T>>,
+    /// Each value, with the thread that used it last.
+    idle: Mutex<Vec<(Option<usize>, T)>>,
 }
 
 impl<T: Default> Pool<T> {
-    /// Lends `work` a value that an earlier task may have used.
+    /// Lends `work` a value that an earlier task on this thread may have used.
     pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut value = idle().pop().unwrap_or_default();
+        // Another thread's value lies in another core's cache, and would be slow to write.
+        let thread = rayon::current_thread_index();
+        let own = |idle: &mut Vec<(Option<usize>, T)>| {
+            idle.iter().rposition(|(user, _)| *user == thread).map(|at| idle.swap_remove(at).1)
+        };
+        let mut value = own(&mut idle()).unwrap_or_default();
         let result = work(&mut value);
-        idle().push(value);
+        idle().push((thread, value));
         result
     }
 }

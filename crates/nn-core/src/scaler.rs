@@ -4,8 +4,7 @@ use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{self, InputError};
-use crate::kernels::sum_pairs;
-use crate::{LINE_ALIGNMENT, vectorized};
+use crate::vectorized;
 
 /// The statistics of one column. Those of two blocks of rows [`merge`](Self::merge) exactly.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -29,24 +28,12 @@ impl Moments {
 
     /// The statistics of `values`, skipping NaN.
     pub fn of(values: &[f64]) -> Self {
-        vectorized(
-            #[inline(always)]
-            || Self::measure(values, values, |value, _| if value.is_nan() { 0.0 } else { 1.0 }),
-        )
+        Self::measure(values, values, |value, _| if value.is_nan() { 0.0 } else { 1.0 })
     }
 
     /// The statistics of `values`, each counted `weights[i]` times, skipping NaN.
     pub fn weighted(values: &[f64], weights: &[f64]) -> Self {
-        vectorized(
-            #[inline(always)]
-            || {
-                Self::measure(
-                    values,
-                    weights,
-                    |value, weight| if value.is_nan() { 0.0 } else { weight },
-                )
-            },
-        )
+        Self::measure(values, weights, |value, weight| if value.is_nan() { 0.0 } else { weight })
     }
 
     /// The statistics of each column, skipping NaN.
@@ -55,31 +42,28 @@ impl Moments {
         (0..matrix.ncols()).map(|at| Self::of(&matrix.as_slice()[at * rows..][..rows])).collect()
     }
 
-    #[inline(always)]
     fn measure(values: &[f64], weights: &[f64], weigh: impl Fn(f64, f64) -> f64 + Copy) -> Self {
-        let count = sum_pairs(values, weights, weigh);
+        let column = Weighted { values, weights, weigh };
+        let count = column.fold(0.0, |_, weight| weight, |a, b| a + b);
         if count == 0.0 {
             return Self::EMPTY;
         }
-        let (min, max) = extremes(values, weights, weigh);
+        let min = column.fold(f64::MAX, |value, _| value, |a, b| if b < a { b } else { a });
+        let max = column.fold(f64::MIN, |value, _| value, |a, b| if b > a { b } else { a });
         // Measured from the middle, in half-ranges, no sum overflows or vanishes whatever the unit.
         let (middle, half) = (min / 2.0 + max / 2.0, max / 2.0 - min / 2.0);
         if half < f64::MIN_POSITIVE {
             return Self { count, mean: min, deviation: 0.0, min, max };
         }
         let per_half = half.recip();
-        let about = |centre: f64, value: f64, weight: f64| {
-            if weight > 0.0 { (value - centre) * per_half } else { 0.0 }
-        };
-        let first = sum_pairs(values, weights, |value, weight| {
-            let weight = weigh(value, weight);
-            weight * about(middle, value, weight)
-        });
+        let first =
+            column.fold(0.0, |value, weight| weight * ((value - middle) * per_half), |a, b| a + b);
         let mean = middle + half * (first / count);
-        let second = sum_pairs(values, weights, |value, weight| {
-            let weight = weigh(value, weight);
-            weight * about(mean, value, weight).powi(2)
-        });
+        let second = column.fold(
+            0.0,
+            |value, weight| weight * ((value - mean) * per_half).powi(2),
+            |a, b| a + b,
+        );
         Self { count, mean, deviation: half * (second / count).sqrt(), min, max }
     }
 
@@ -106,24 +90,47 @@ impl Moments {
     }
 }
 
-/// The least and the greatest of the values that have any weight.
-#[inline(always)]
-fn extremes(values: &[f64], weights: &[f64], weigh: impl Fn(f64, f64) -> f64) -> (f64, f64) {
-    let (mut lows, mut highs) = ([f64::MAX; LINE_ALIGNMENT], [f64::MIN; LINE_ALIGNMENT]);
-    let mut take = |lane: usize, value: f64, weight: f64| {
-        let counts = weigh(value, weight) > 0.0;
-        lows[lane] = if counts & (value < lows[lane]) { value } else { lows[lane] };
-        highs[lane] = if counts & (value > highs[lane]) { value } else { highs[lane] };
-    };
-    let (values, last_values) = values.as_chunks::<LINE_ALIGNMENT>();
-    let (weights, last_weights) = weights.as_chunks::<LINE_ALIGNMENT>();
-    for (values, weights) in values.iter().zip(weights) {
-        (0..LINE_ALIGNMENT).for_each(|lane| take(lane, values[lane], weights[lane]));
+/// Values, and a rule for the weight of each.
+struct Weighted<'a, Weigh> {
+    values: &'a [f64],
+    weights: &'a [f64],
+    weigh: Weigh,
+}
+
+impl<Weigh: Fn(f64, f64) -> f64> Weighted<'_, Weigh> {
+    /// Joins `term(value, weight)` over the values that have any weight.
+    ///
+    /// Terms are joined into a row of running results, because that plain loop always vectorises.
+    fn fold(
+        &self,
+        neutral: f64,
+        term: impl Fn(f64, f64) -> f64,
+        join: impl Fn(f64, f64) -> f64,
+    ) -> f64 {
+        const WIDTH: usize = 128;
+        let mut results = [neutral; WIDTH];
+        vectorized(
+            #[inline(always)]
+            || {
+                for (values, weights) in self.values.chunks(WIDTH).zip(self.weights.chunks(WIDTH)) {
+                    for (result, (&value, &weight)) in
+                        results.iter_mut().zip(values.iter().zip(weights))
+                    {
+                        let weight = (self.weigh)(value, weight);
+                        *result =
+                            join(*result, if weight > 0.0 { term(value, weight) } else { neutral });
+                    }
+                }
+                let mut width = self.values.len().next_power_of_two().min(WIDTH) / 2;
+                while width > 0 {
+                    let (low, high) = results.split_at_mut(width);
+                    low.iter_mut().zip(high).for_each(|(low, high)| *low = join(*low, *high));
+                    width /= 2;
+                }
+            },
+        );
+        results[0]
     }
-    for (lane, (&value, &weight)) in last_values.iter().zip(last_weights).enumerate() {
-        take(lane, value, weight);
-    }
-    (lows.into_iter().fold(f64::MAX, f64::min), highs.into_iter().fold(f64::MIN, f64::max))
 }
 
 /// Maps each column by `(x − offset) / spread`. A constant column is only shifted.
