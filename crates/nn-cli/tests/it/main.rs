@@ -5,6 +5,7 @@ mod advisor;
 mod decide;
 mod export;
 mod faults;
+mod manual;
 mod neuron;
 mod pitfalls;
 mod report;

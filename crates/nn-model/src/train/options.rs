@@ -96,7 +96,7 @@ pub struct TrainOptions {
     /// The most epochs; for lm, an epoch is one accepted step
     #[cfg_attr(feature = "clap", arg(long, value_name = "N", help_heading = "Training"))]
     pub epochs: Option<usize>,
-    /// Stop once the training rows' RMSE, or for classes their log loss, is this low
+    /// Stop at this RMSE on the training rows; for classes, this log loss, or a perceptron's share of errors
     #[cfg_attr(feature = "clap", arg(long, value_name = "RMSE", help_heading = "Training"))]
     pub goal: Option<f64>,
     /// Stop early by these held-out rows, in place of the folds; 0 makes one fit and no estimate

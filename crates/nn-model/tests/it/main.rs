@@ -1,0 +1,5 @@
+//! What every learner and every model file must keep to.
+#![cfg(test)]
+
+mod contract;
+mod format;
