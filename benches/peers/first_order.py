@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Perceptron
 from sklearn.neural_network import MLPClassifier
+from threadpoolctl import threadpool_limits
 
 from .harness import PEER_THREADS, Ours, Row, best_threads, clock, least, numbered
 from .networks import WORKLOADS, regression_table, split, title, workload
@@ -57,7 +58,9 @@ def _sklearn_digits(seed: int, kind: str) -> float:
     x, y, x_test, y_test = (matrix.astype(kind) for matrix in split("W5", seed))
     for iterations in ITERATIONS:
         net = MLPClassifier((32,), "tanh", solver="lbfgs", max_iter=iterations, random_state=seed)
-        if net.fit(x, y.argmax(1)).score(x_test, y_test.argmax(1)) >= DIGITS_ACCURACY:
+        with threadpool_limits(1):  # On two, NumPy's and SciPy's pools hinder each other.
+            accuracy = net.fit(x, y.argmax(1)).score(x_test, y_test.argmax(1))
+        if accuracy >= DIGITS_ACCURACY:
             return best_threads(clock, net.fit, x, y.argmax(1))[0]
     return math.inf
 
