@@ -80,11 +80,7 @@ fn a_program_uses_the_c_file_as_its_header_and_gets_names_back_unchanged() {
         return;
     }
     let sandbox = Sandbox::new();
-    zoo::train(
-        &sandbox,
-        "m",
-        vec!["train t.csv --inputs *load*:say* -t class --model perceptron".into()],
-    );
+    zoo::train(&sandbox, "m", vec!["train t.csv -t class --model perceptron".into()]);
     sandbox.run("export m0.nnbox -o model.c");
     sandbox.write(
         "main.c",
@@ -158,6 +154,17 @@ fn options_that_do_not_apply_are_refused_and_nothing_is_overwritten() {
     );
     sandbox.run("inspect line.nnbox");
     assert_eq!(sandbox.text("kept.xlsx"), "kept");
+}
+
+#[test]
+fn a_memory_is_exported_as_json_with_its_weights() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.csv", "a,b,c\n1,1,0\n0,0,1\n").run("hopfield p.csv -o p.nnbox");
+    let recall = &sandbox.json("export p.nnbox -f json")["members"][0]["steps"][1];
+    let weight = |from: usize, to: usize| recall["weights"][from][to].as_f64().unwrap();
+    assert_eq!(recall["symbols"], json!([0.0, 1.0]));
+    assert!(weight(0, 0) == 0.0 && weight(0, 1) > 0.0 && weight(0, 2) == -weight(0, 1), "{recall}");
+    sandbox.fails(1, "export p.nnbox -f c", &["hopfield", "json"]);
 }
 
 #[test]

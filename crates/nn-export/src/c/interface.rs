@@ -2,7 +2,7 @@
 
 use nn_model::Learner;
 
-use super::source::{Source, comment, string};
+use super::source::{Source, comment, double, string};
 use crate::plan::Plan;
 use crate::text::{Names, quoted, range, with_unit, words};
 
@@ -57,6 +57,15 @@ pub(super) fn print(plan: &Plan, source: &mut Source) {
     source.code(&format!("#define NNBOX_INPUTS {inputs}\n#define NNBOX_OUTPUTS {outputs}"));
     constants(plan, source);
     source.code(PROTOTYPE);
+    if let Learner::Map { map, .. } = plan.model.learner() {
+        let (columns, limit) = (map.grid().columns(), double(map.parts().unusual_above));
+        source.code(&format!(
+            "/* A unit is row * NNBOX_GRID_COLUMNS + column, all counted from 0. */\n\
+             #define NNBOX_GRID_COLUMNS {columns}\n\n\
+             /* A complete row that lies farther than this from its unit is unusual. */\n\
+             #define NNBOX_UNUSUAL_ABOVE {limit}"
+        ));
+    }
     let labels = plan.unit_labels();
     let clusters = match plan.model.learner() {
         Learner::Map { map, .. } => map.parts().clusters.as_ref(),
@@ -90,12 +99,14 @@ fn word(name: &str, position: usize) -> String {
 fn constants(plan: &Plan, source: &mut Source) {
     let mut names = Names::default();
     let mut list = |heading: &str, entries: Vec<(String, String)>| {
-        let mut text = format!("{}\nenum {{\n", comment(heading));
-        for (at, (name, meaning)) in entries.iter().enumerate() {
-            let name = source.prefixed("NNBOX_") + &names.claim(name);
-            text += &format!("    {name} = {at}, {}\n", comment(meaning));
+        let claimed: Vec<_> = entries.iter().map(|(name, _)| names.claim(name)).collect();
+        let (mut text, prefix) =
+            (format!("{}\nenum {{\n", comment(heading)), source.prefixed("NNBOX_"));
+        for (at, (name, (_, meaning))) in claimed.iter().zip(&entries).enumerate() {
+            text += &format!("    {prefix}{name} = {at}, {}\n", comment(meaning));
         }
         source.verbatim(&(text + "};"));
+        claimed
     };
     let inputs = plan.inputs().enumerate().map(|(at, (input, bounds))| {
         let values =
@@ -103,10 +114,10 @@ fn constants(plan: &Plan, source: &mut Source) {
         let meaning = format!("{}: {values}", with_unit(&input.name, input.unit.as_deref()));
         (format!("IN_{}", word(&input.name, at)), meaning)
     });
-    list("Positions in `in`, with the values that training covers.", inputs.collect());
+    let stems = list("Positions in `in`, with the values that training covers.", inputs.collect());
     for (at, (input, _)) in plan.inputs().enumerate() {
         let labels = plan.categories(at).iter().enumerate().map(|(code, label)| {
-            (format!("IN_{}_IS_{}", word(&input.name, at), word(label, code)), quoted(label))
+            (format!("{}_IS_{}", stems[at], word(label, code)), quoted(label))
         });
         if labels.len() > 0 {
             list(&format!("The categories of {}.", quoted(&input.name)), labels.collect());

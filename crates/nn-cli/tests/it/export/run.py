@@ -16,11 +16,14 @@ import onnx
 import onnxruntime
 import openpyxl
 
+Cell = float | str | None
+Row = list[Cell]
 
-def coded(row, categories):
+
+def coded(row: Row, categories: list) -> list[float]:
     """A row as numbers, given each input's labels or None."""
 
-    def code(cell, labels):
+    def code(cell: Cell, labels: list[str] | None) -> float:
         if cell is None or labels is None:
             return math.nan if cell is None else cell
         return labels.index(cell) if cell in labels else -1
@@ -28,7 +31,7 @@ def coded(row, categories):
     return [code(*pair) for pair in zip(row, categories, strict=True)]
 
 
-def run_onnx(file, rows):
+def run_onnx(file: str, rows: list[Row]) -> list:
     onnx.checker.check_model(file, full_check=True)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -41,7 +44,8 @@ def run_onnx(file, rows):
     return session.run(["outputs"], {"inputs": table})[0].tolist()
 
 
-def run_formula(file, rows):
+def run_formula(file: str, rows: list[Row]) -> list:
+    """Works the equations as their headings say."""
     text = re.sub(r"\n {4}", " ", Path(file).read_text(encoding="utf-8"))
     _, inputs, outputs, *sections = text.split("\n\n")
     inputs, outputs = (re.findall(r"^# {3}(\w+)", part, re.M) for part in (inputs, outputs))
@@ -53,7 +57,7 @@ def run_formula(file, rows):
         labels = re.search(r': ((?:"(?:[^"\\]|\\.)*"(?:, )?)+)$', line)
         known.append(labels and json.loads(f"[{labels[1]}]"))
 
-    def answer(row):
+    def answer(row: Row) -> list[float]:
         cells = dict(zip(inputs, row, strict=True))
         given = {name: math.nan if cell is None else cell for name, cell in cells.items()}
         values = functions | given
@@ -82,7 +86,7 @@ def run_formula(file, rows):
     return [answer(row) for row in rows]
 
 
-def activate(s, name, a=1.0, b=1.0, c=0.0):
+def activate(s: np.ndarray, name: str, a: float = 1, b: float = 1, c: float = 0) -> np.ndarray:
     sign = np.where(s < 0, -1.0, 1.0)
     return {
         "linear": lambda: a * s,
@@ -100,7 +104,7 @@ def activate(s, name, a=1.0, b=1.0, c=0.0):
     }[name]()
 
 
-def encode(feature, row):
+def encode(feature: dict, row: np.ndarray) -> float:
     x, kind = row[feature["input"]], feature["kind"]
     if kind == "missing":
         return float(math.isnan(x))
@@ -111,12 +115,12 @@ def encode(feature, row):
     return float(x == feature["category"]) if kind == "is" else x
 
 
-def sums(layer, x):
+def sums(layer: dict, x: np.ndarray) -> np.ndarray:
     weights = np.array(layer["weights"]).reshape(len(layer["biases"]), len(x))
     return weights @ x + layer["biases"]
 
 
-def search(x, nearest, blend=None):
+def search(x: np.ndarray, nearest: dict, blend: dict | None = None) -> np.ndarray:
     if np.isnan(x).all():
         return np.array(blend["fallback"] if blend else [math.nan] * 2)
     units, kind = np.array(nearest["units"]), nearest["distance"]
@@ -131,7 +135,7 @@ def search(x, nearest, blend=None):
     return np.array([np.average(sums(one, place), weights=weights) for one in blend["answers"]])
 
 
-def run_steps(steps, x):
+def run_steps(steps: list[dict], x: np.ndarray) -> np.ndarray:
     """What docs/exports.md says that each step does."""
     for at, step in enumerate(steps):
         match step["op"]:
@@ -154,10 +158,10 @@ def run_steps(steps, x):
     return x
 
 
-def run_json(file, rows):
+def run_json(file: str, rows: list[Row]) -> list:
     model = json.loads(Path(file).read_text(encoding="utf-8"))
 
-    def answer(row):
+    def answer(row: Row) -> list[float]:
         x = coded(row, [column.get("categories") for column in model["inputs"]])
         mean = sum(member["share"] * run_steps(member["steps"], x) for member in model["members"])
         if model["class_column"] is None:
@@ -167,7 +171,13 @@ def run_json(file, rows):
     return [answer(row) for row in rows]
 
 
-def run_workbooks(jobs):
+def put(cell: openpyxl.cell.Cell, value: Cell) -> None:
+    """Left to itself, openpyxl cuts a number to 16 digits, and takes =1+1 for a formula."""
+    cell.value = repr(value) if isinstance(value, float) else value
+    cell.data_type = "s" if isinstance(value, str) else "n"
+
+
+def run_workbooks(jobs: list[dict]) -> list:
     """Types each row into a copy of its workbook, and has LibreOffice calculate all copies.
 
     An answer is the names and values of the results. An empty row leaves the example as it is,
@@ -176,18 +186,19 @@ def run_workbooks(jobs):
     copies = []
     for job in jobs:
         book = openpyxl.load_workbook(job["file"])
+        for cell in (cell for sheet in book for line in sheet.iter_rows() for cell in line):
+            if isinstance(cell.value, float):
+                put(cell, cell.value)
         for at, row in enumerate(job["rows"]):
             for line, value in enumerate(row, 5):
-                cell = book["Predict"].cell(line, 2)
-                cell.value = value
-                cell.data_type = "s" if isinstance(value, str) else "n"
+                put(book["Predict"].cell(line, 2), value)
             copies.append(f"{at}-{job['file']}")
             book.save(copies[-1])
     profile = f"-env:UserInstallation={Path('profile').resolve().as_uri()}"
     convert = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "calculated"]
-    subprocess.run(convert + copies, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(convert + copies, check=True, stdout=subprocess.DEVNULL, timeout=200)
 
-    def results(file, at, row):
+    def results(file: str, at: int, row: Row) -> list:
         book = openpyxl.load_workbook(f"calculated/{at}-{file}", data_only=True)
         for stored in [] if row else openpyxl.load_workbook(file, data_only=True):
             for cell in (cell for line in stored.iter_rows() for cell in line):
@@ -200,7 +211,7 @@ def run_workbooks(jobs):
     return [[results(job["file"], *row) for row in enumerate(job["rows"])] for job in jobs]
 
 
-def main():
+def main() -> None:
     jobs = json.loads(Path("jobs.json").read_text(encoding="utf-8"))
     if sys.argv[1] == "xlsx":
         answers = run_workbooks(jobs)

@@ -119,6 +119,7 @@ fn answers(
     extension: &str,
     jobs: &[(&Case, String, Vec<Value>)],
 ) -> Vec<Vec<Value>> {
+    assert!(!jobs.is_empty(), "no model is small enough for {extension}");
     let jobs = jobs.iter().enumerate().map(|(at, (case, options, rows))| {
         let file = format!("{}-{at}.{extension}", case.name);
         sandbox.run(&format!("export {}.nnbox -o {file} {options}", case.name));

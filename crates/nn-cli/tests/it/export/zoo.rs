@@ -6,8 +6,9 @@ use nn_model::{Model, TableOptions};
 use crate::sandbox::{Sandbox, noise};
 
 pub(super) const INPUTS: [&str; 7] =
-    ["*/ load /*", "=1+1", "температура", "a b", "a-b", "</script>??/", "say \"x\"\nnow\\"];
-pub(super) const SITES: [&str; 6] = ["-", "-1", "=1+1", "*/ \"??/", "北", "a*"];
+    ["*/ load /*", "=1+1", "температура", "a b", "a-b", "</script>??/", "say \"x\" now\\"];
+const ALL_INPUTS: &str = "--inputs *load*,=1+1,температура,a*b,*script*,say*";
+pub(super) const SITES: [&str; 6] = ["-", "-1", "=1+1", "*/ \"??/", "北\n京", "a*"];
 pub(super) const CLASSES: [&str; 3] = ["-", "-1", "=A1*/\"</script>"];
 
 const ACTIVATIONS: [&str; 10] = [
@@ -57,6 +58,7 @@ fn line(row: usize, gaps: bool) -> Vec<String> {
         (f64::from(a > 0.3) + f64::from(a > 0.7) - 2.0 * f64::from(b > 0.5) + e / 50.0).to_string(),
         quoted(CLASSES[usize::from(y + e > 3.0) + usize::from(y + e > 4.0)]),
         if y > 3.0 { "yes" } else { "no" }.to_owned(),
+        if a > b { "1,1" } else { "0,-1" }.to_owned(),
     ]
 }
 
@@ -73,7 +75,7 @@ fn probe(row: usize) -> Vec<String> {
 }
 
 fn commands() -> Vec<String> {
-    let train = "train t.csv --validation 0 --inputs *load*:say*";
+    let train = "train t.csv --validation 0";
     let mut commands: Vec<_> = [
         "-t y,steps --hidden 4,3 --epochs 20",
         "-t class --hidden 3 --epochs 20 --ensemble 2",
@@ -81,9 +83,9 @@ fn commands() -> Vec<String> {
         "-t y --hidden 3 --epochs 20 --output-activation logistic",
         "-t class --model perceptron --epochs 20",
         "-t pass --model perceptron --epochs 20",
-        "-t steps --model perceptron --epochs 5 --output-activation step",
-        "-t steps --model perceptron --epochs 5 --output-activation sign",
-        "-t steps --model perceptron --epochs 5 --output-activation dead-zone:0.1",
+        "-t bit --task regress --model perceptron --epochs 5 --output-activation step",
+        "-t sign --task regress --model perceptron --epochs 5 --output-activation sign",
+        "-t sign --task regress --model perceptron --epochs 5 --output-activation dead-zone:0.1",
         "-t y,steps --model cpn --grid 3x3",
         "-t y --model cpn --grid 2x2 --neighbours 4 --scale none",
         "-t y --model cpn --grid 3x3 --form means",
@@ -94,6 +96,15 @@ fn commands() -> Vec<String> {
     let with = |curve| format!("{train} -t y --hidden 2 --epochs 10 --activation {curve}");
     commands.extend(ACTIVATIONS.map(with));
     commands.push("train t.csv --validation 0 --inputs =1+1 -t y --model perceptron --trainer lm --scale none".into());
+    let maps = [
+        "",
+        "--distance manhattan --scale range",
+        "--distance cosine --label class --clusters 2",
+        "--distance dot --scale none",
+    ];
+    commands.extend(maps.map(|options| format!("map t.csv --grid 3x4 {options}")));
+    commands.push("map t.csv --grid 3x3 --scale none --inputs температура".into());
+    commands.push("hebb t.csv --components 2".into());
     commands
 }
 
@@ -104,17 +115,18 @@ pub(super) fn every_kind(sandbox: &Sandbox) -> Vec<Case> {
 
 /// Ensembles of the advisor's, on targets that call for logarithms, ramps and calibration.
 pub(super) fn advised(sandbox: &Sandbox) -> Vec<Case> {
-    let command = |target| format!("train t.csv --inputs *load*:say* --effort quick -t {target}");
-    train(sandbox, "e", ["growth", "steps", "class"].map(command).into())
+    let command = |target| format!("train t.csv --effort quick -t {target}");
+    train(sandbox, "e", ["growth --max-weights 600", "class"].map(command).into())
 }
 
 pub(super) fn train(sandbox: &Sandbox, stem: &str, commands: Vec<String>) -> Vec<Case> {
-    let header = INPUTS.map(quoted).join(",") + ",y,growth,steps,class,pass";
+    let header = INPUTS.map(quoted).join(",") + ",y,growth,steps,class,pass,bit,sign";
     sandbox.table("t.csv", &header, 120, |row| line(row, true).join(","));
     sandbox.table("probe.csv", &header, 12, |row| probe(row).join(","));
     let case = |(at, command): (usize, String)| {
         let name = format!("{stem}{at}");
-        sandbox.run(&format!("{command} -o {name}.nnbox"));
+        let inputs = if command.contains("--inputs") { "" } else { ALL_INPUTS };
+        sandbox.run(&format!("{command} {inputs} -o {name}.nnbox"));
         Case::load(sandbox, name, command)
     };
     commands.into_iter().enumerate().map(case).collect()
