@@ -9,6 +9,12 @@ use crate::{DecisionError, Problem};
 pub const GAP_TOLERANCE: f64 = 1e-9;
 
 impl Problem {
+    /// The least mean risk that any rule has under `prior`.
+    pub(crate) fn bayes_risk(&self, prior: &[f64]) -> f64 {
+        let costs = self.costs(prior);
+        (0..self.outcomes()).map(|x| least(column(&costs, x))).sum()
+    }
+
     /// Returns the rule's greatest risk less the prior's Bayes risk, if that gap is small enough.
     ///
     /// No rule's greatest risk is below any prior's Bayes risk, so the value lies between the two.
@@ -16,9 +22,7 @@ impl Problem {
         let (low, high) = self.loss_bounds();
         // A common offset changes no gap, but its rounding could hide one.
         let centred = self.rescaled(0f64.clamp(low, high), 1.0);
-        let costs = centred.costs(prior);
-        let bayes_risk: f64 = (0..self.outcomes()).map(|x| least(column(&costs, x))).sum();
-        let (gap, range) = (greatest(&centred.risks(rule)) - bayes_risk, high - low);
+        let (gap, range) = (greatest(&centred.risks(rule)) - centred.bayes_risk(prior), high - low);
         let are_probabilities = rule.iter().chain(prior).all(|share| (0.0..=1.0).contains(share));
         if are_probabilities && gap.abs() <= GAP_TOLERANCE * range {
             Ok(gap.max(0.0))

@@ -49,6 +49,11 @@ pub enum DecisionError {
     )]
     Unproved { gap: f64, range: f64 },
     #[error(
+        "a loss of {loss:e} drowns risks near {value:e} in rounding, so no strategy could be \
+         proved; to forbid an action, a million times the other losses is enough"
+    )]
+    Prohibitive { loss: f64, value: f64 },
+    #[error(
         "{actions} actions and {outcomes} outcomes are too many to find the best strategy that \
          never randomises; merge similar outcomes, or allow randomising"
     )]

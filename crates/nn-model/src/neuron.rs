@@ -15,6 +15,8 @@ mod formal;
 mod learn;
 mod spikes;
 
+use std::borrow::Cow;
+
 use nn_data::{Source, Table, Tag};
 use nn_neuron::NeuronError;
 pub use nn_neuron::{Phase, RefractoryNeuron, Response, Simulation, Summation, Transfer};
@@ -74,7 +76,10 @@ impl Stimuli {
         columns: &StimulusColumns,
         target: Option<&str>,
     ) -> Result<Self> {
-        Self::of(Dataset::read(source, reading, &columns.options(), target.as_slice())?, target)
+        match Dataset::read(source, reading, &columns.options(), target.as_slice()) {
+            Err(Error::Table(error)) => Err(numbers_only(error)),
+            dataset => Self::of(dataset?, target),
+        }
     }
 
     /// The same from a table in memory.
@@ -114,10 +119,13 @@ impl Stimuli {
         self.inputs.iter().map(|&at| self.table.columns()[at].name.clone()).collect()
     }
 
+    fn numbers(&self, column: usize) -> Result<Cow<'_, [f64]>> {
+        self.table.complete_numbers(column).map_err(numbers_only)
+    }
+
     /// The inputs at each step.
     fn rows(&self) -> Result<Vec<Vec<f64>>> {
-        let columns = self.inputs.iter().map(|&at| self.table.complete_numbers(at));
-        let columns = columns.collect::<nn_data::Result<Vec<_>>>()?;
+        let columns = self.inputs.iter().map(|&at| self.numbers(at)).collect::<Result<Vec<_>>>()?;
         let row = |row| columns.iter().map(|column| column[row]).collect();
         Ok((0..self.table.rows()).map(row).collect())
     }
@@ -129,6 +137,15 @@ impl Stimuli {
         }
         let message = format!("{}, line {}: {error}", self.table.name(), self.table.line(row));
         Error::Unsuitable { message, hint: None }
+    }
+}
+
+/// A neuron takes neither categories nor missing cells, which the usual hint offers.
+fn numbers_only(error: nn_data::Error) -> Error {
+    if matches!(error, nn_data::Error::NotANumber { .. }) {
+        Error::unsuitable(error.to_string(), "correct the cell, or --ignore its column")
+    } else {
+        error.into()
     }
 }
 

@@ -20,6 +20,7 @@
 mod edges;
 mod game;
 mod line_search;
+mod prohibitive;
 mod rehearsal;
 mod walk;
 
@@ -53,7 +54,12 @@ pub(crate) fn solve(problem: &Problem) -> Result<(DMatrix<f64>, Vec<f64>), Decis
     let support = states.min(choices);
     let work = support.saturating_pow(2).saturating_mul(states + choices);
     check::at_most("units of minimax work", MAX_MINIMAX_WORK, work)?;
+    prohibitive::refine(problem, walk_to_summit(problem))
+}
 
+fn walk_to_summit(problem: &Problem) -> (DMatrix<f64>, Vec<f64>) {
+    let states = problem.states();
+    let support = states.min(problem.outcomes() * problem.actions());
     let game = Game::new(problem);
     let allowance = SWEEPINGS * game.scale;
     let start = if support >= REHEARSED_SUPPORT {
@@ -83,7 +89,7 @@ pub(crate) fn solve(problem: &Problem) -> Result<(DMatrix<f64>, Vec<f64>), Decis
     }
     let mut prior = walk.prior();
     sweep(prior.iter_mut().collect(), allowance);
-    Ok((rule, prior))
+    (rule, prior)
 }
 
 /// Sets to 0 the dust, and the least probabilities up to a total of `allowance`. Makes the rest

@@ -38,6 +38,21 @@ fn a_prohibitive_loss_does_not_blur_the_others() {
 }
 
 #[test]
+fn prohibitive_losses_anywhere_leave_a_gap_that_is_small_beside_the_others() {
+    let mut source = generator(2);
+    for prohibitive in [1e12, 1e15, 1e30, 1e99].repeat(200) {
+        let [states, actions, outcomes] = [8, 8, 3].map(|most| source.random_range(2..=most));
+        let losses = DMatrix::from_fn(states, actions, |_, action| {
+            let is_forbidden = action > 0 && source.random_bool(0.25);
+            if is_forbidden { prohibitive } else { f64::from(source.random_range(0..10)) }
+        });
+        let weights = DMatrix::from_fn(states, outcomes, |_, _| source.random_range(0..4).into());
+        let decision = proved_minimax(&problem_from(losses, weights));
+        assert!(decision.value <= 9.0 + 1e-9 && decision.gap.unwrap() < 1e-5, "{decision:?}");
+    }
+}
+
+#[test]
 fn an_action_that_only_a_mixture_dominates_is_left_out() {
     let losses = dmatrix![9.0, 9.0, 9.0; 3.0, 0.0, 4.0; 3.0, 4.0, 0.0];
     let problem = Problem::new(losses).unwrap();

@@ -22,7 +22,13 @@ pub(super) fn read_states(
     let kind = |at| (at, if at == 0 { ReadAs::Raw } else { ReadAs::Numbers });
     let columns = reader.names().len();
     reader.want((0..columns).map(kind));
-    let table = reader.read_all()?;
+    let table = reader.read_all().map_err(|error| match error {
+        nn_data::Error::NotANumber { .. } => Error::unsuitable(
+            error.to_string(),
+            "the first column names the states, and every other must hold numbers",
+        ),
+        other => other.into(),
+    })?;
     notes.extend(reader.remarks().iter().map(|remark| format!("{}: {remark}", table.name())));
     Ok(table)
 }
@@ -62,13 +68,32 @@ impl<'a> StateTable<'a> {
             }
             states.push(state.to_owned());
         }
-        Ok(Self { table, states, rows: (0..table.rows()).collect() })
+        let states = Self { table, states, rows: (0..table.rows()).collect() };
+        states.refuse_totals().map(|()| states)
+    }
+
+    /// In a short table the reader cannot tell a last row of totals, which would be the worst state.
+    fn refuse_totals(&self) -> Result<()> {
+        let is_total = |name: &String| ["total", "totals", "sum"].contains(&&*name.to_lowercase());
+        if self.states.len() < 3 || !self.states.last().is_some_and(is_total) {
+            return Ok(());
+        }
+        let (numbers, last) = (self.numbers()?, self.states.len() - 1);
+        let (sums, totals) = (numbers.rows(0, last).row_sum(), numbers.row(last));
+        if (&sums - totals).amax() > 0.01 * sums.amax() {
+            return Ok(());
+        }
+        let message = format!("{}: this row totals the others", self.table.place(last, 0));
+        Err(Error::unsuitable(message, "remove it, or rename it if it is a state"))
     }
 
     /// The same table with its rows in the order of `states`, which are those of `owner`.
     pub(super) fn in_order_of(self, states: &[String], owner: &str) -> Result<Self> {
         let mut rows = vec![None; states.len()];
-        let hint = format!("the states of {owner} are {}", listed(states));
+        let hint = format!(
+            "the states of {owner} are {}",
+            listed(states.iter().map(|state| format!("{state:?}")))
+        );
         for (row, found) in positions(&self.states, states).into_iter().enumerate() {
             let what = match found {
                 Some(at) if rows[at].replace(row).is_none() => continue,

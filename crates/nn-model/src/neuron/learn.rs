@@ -93,7 +93,7 @@ impl LearnOptions {
         };
         let (rate, epochs) = (self.rate.unwrap_or(rate), self.epochs.unwrap_or(1));
         let (mut names, rows) = (stimuli.names(), stimuli.rows()?);
-        let teacher = stimuli.target.map(|at| stimuli.table.complete_numbers(at)).transpose()?;
+        let teacher = stimuli.target.map(|at| stimuli.numbers(at)).transpose()?;
         let mut neuron = neuron.build(&names, activation)?;
         names.extend(neuron.threshold().map(|_| "(threshold)".to_owned()));
         names.extend(self.learn_activation.then(|| "(parameter)".to_owned()));

@@ -83,7 +83,7 @@ impl SpikeOptions {
             let message = format!("{file} has several columns that could be the signal: {names}");
             return Err(Error::unsuitable(message, "choose one with --inputs"));
         };
-        self.simulate(stimuli.table.complete_numbers(only)?.into_owned())
+        self.simulate(stimuli.numbers(only)?.into_owned())
     }
 }
 

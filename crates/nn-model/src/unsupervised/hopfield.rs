@@ -179,7 +179,6 @@ impl HopfieldOptions {
         let unfit = [
             ("--init random", self.init == Some(Start::Random)),
             ("--order interleaved", self.order == Some(Order::Interleaved)),
-            ("--categorical", self.columns.categorical.is_some()),
         ];
         refuse_given(&unfit, "a Hopfield memory")?;
         match self.symbols.as_deref() {
