@@ -167,7 +167,7 @@ impl Family {
                 || weights as f64 <= WEIGHTS_PER_ROW[level.rung] * size.rows as f64;
             // A layer of fewer units than this cannot tell many classes or targets apart.
             let is_roomy =
-                hidden[hidden.len() - 1].pow(2) >= size.outputs || level.most_weights < usize::MAX;
+                2 * hidden[hidden.len() - 1] >= size.outputs || level.most_weights < usize::MAX;
             let fits = is_supported
                 && is_roomy
                 && weights <= level.most_weights

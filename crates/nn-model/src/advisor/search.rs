@@ -165,6 +165,11 @@ impl<'a> Search<'a> {
         if self.part.problem.classifies() { share.sqrt() } else { share }
     }
 
+    /// [`HOPELESS`] on this task's scale: a log loss goes with the square of an RMSE.
+    fn hopeless(&self) -> f64 {
+        HOPELESS.powi(if self.part.problem.classifies() { 2 } else { 1 })
+    }
+
     /// The error that a family may reach on its next rung, if it is worth one.
     fn promise(&self, tried: &[usize]) -> Option<f64> {
         let errors: Vec<f64> = tried.iter().map(|&at| self.screened_error(at)).collect();
@@ -176,7 +181,7 @@ impl<'a> Search<'a> {
             [.., before, last] if last < 1.02 * before => last * (last / before).sqrt(),
             _ => return None,
         };
-        (hope.is_finite() && hope <= HOPELESS * best).then_some(hope)
+        (hope.is_finite() && hope <= self.hopeless() * best).then_some(hope)
     }
 
     /// The best design of each of the best families, and others that are cheap, as far as the budget goes.
@@ -189,14 +194,16 @@ impl<'a> Search<'a> {
         for at in ranked {
             let design = &self.candidates[at].design;
             let work = design.work * (self.splits.len() - self.screening) as f64;
+            let is_cheap = work <= affordable / 6.0;
             let is_rival =
                 chosen.iter().all(|&other| self.candidates[other].design.family != design.family);
-            let is_close =
-                |&best: &usize| self.screened_error(at) <= HOPELESS * self.screened_error(best);
+            let is_close = |&best: &usize| {
+                self.screened_error(at)
+                    <= self.hopeless().powi(if is_cheap { 2 } else { 1 })
+                        * self.screened_error(best)
+            };
             if chosen.first().is_none_or(|best| {
-                (is_rival || work <= affordable / 6.0)
-                    && is_close(best)
-                    && work <= affordable.max(0.0)
+                (is_rival || is_cheap) && is_close(best) && work <= affordable.max(0.0)
             }) {
                 chosen.push(at);
                 affordable -= work;
