@@ -24,6 +24,7 @@ pub use {
 
 pub mod decide;
 pub mod neuron;
+pub mod picture;
 pub mod summary;
 pub mod unsupervised;
 

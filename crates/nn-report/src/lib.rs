@@ -1,1 +1,42 @@
-//! Reports as self-contained HTML.
+//! Reports as self-contained HTML: the verdict in plain words, then figures in SVG.
+//!
+//! A report loads nothing, prints well, and stays small however long the table is.
+//!
+//! ```
+//! use nn_model::data::Source;
+//! use nn_model::{TableOptions, TrainJob, TrainOptions};
+//!
+//! let rows = (0..40).map(|load| format!("{load},{}\n", load * load));
+//! let file = Source::bytes("beam.csv", format!("load,sag\n{}", rows.collect::<String>()));
+//! let options = TrainOptions { target: Some("sag".into()), hidden: Some(vec![2]), ..Default::default() };
+//! let job = TrainJob::read(file, &TableOptions::default(), options)?;
+//! let html = nn_report::model_report(&job.train(&(), None)?, job.table())?;
+//! assert!(html.contains("Predicted against actual"));
+//! # Ok::<(), nn_model::Error>(())
+//! ```
+
+mod chart;
+mod course;
+mod page;
+mod select;
+mod supervised;
+mod words;
+
+use nn_model::data::Table;
+use nn_model::picture::Scene;
+use nn_model::{CrossValidation, Model, Result};
+
+/// The report on a model of any kind, drawn on the rows of `table`.
+///
+/// # Errors
+/// If `table` has no rows, lacks an input, or has cells that do not suit the model. It may lack the
+/// targets.
+pub fn model_report(model: &Model, table: &Table) -> Result<String> {
+    let scene = Scene::new(model, table)?;
+    Ok(supervised::model_page(&scene)?.render())
+}
+
+/// The report on a cross-validation.
+pub fn cv_report(result: &CrossValidation) -> String {
+    supervised::cv_page(result).render()
+}

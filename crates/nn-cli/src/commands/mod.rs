@@ -8,6 +8,7 @@ mod files;
 mod inspect;
 mod neuron;
 mod predict;
+mod report;
 mod train;
 mod unsupervised;
 
@@ -23,6 +24,7 @@ pub(crate) enum Command {
     Predict(predict::Predict),
     Evaluate(evaluate::Evaluate),
     Inspect(inspect::Inspect),
+    Report(report::Report),
     Export(export::Export),
     Decide(decide::Decide),
     Neuron(neuron::Neuron),
@@ -37,6 +39,7 @@ impl Command {
             Self::Predict(command) => command.run(console),
             Self::Evaluate(command) => command.run(console),
             Self::Inspect(command) => command.run(console),
+            Self::Report(command) => command.run(console),
             Self::Export(command) => command.run(console),
             Self::Decide(command) => command.run(console),
             Self::Neuron(command) => command.run(console),

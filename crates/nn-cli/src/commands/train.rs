@@ -6,6 +6,7 @@ use nn_model::data::Source;
 use nn_model::{TableOptions, TrainJob, TrainOptions};
 
 use super::files::{ModelFiles, Outputs};
+use super::report::ReportFlag;
 use crate::console::Console;
 use crate::failure::Outcome;
 
@@ -20,6 +21,8 @@ pub(crate) struct Train {
     #[command(flatten)]
     files: ModelFiles,
     #[command(flatten)]
+    report: ReportFlag,
+    #[command(flatten)]
     reading: TableOptions,
 }
 
@@ -28,9 +31,10 @@ impl Train {
         let mut outputs =
             Outputs::beside([&self.data].into_iter().chain(self.options.input_files()));
         let files = self.files.open(&mut outputs)?;
+        let report = self.report.open(&mut outputs)?;
         let job = TrainJob::read(Source::path(self.data), &self.reading, self.options)?;
-        files
-            .fit_and_save(console, |monitor, trace| Ok((job.train(monitor, trace)?, None)))
-            .map(drop)
+        let model =
+            files.fit_and_save(console, |monitor, trace| Ok((job.train(monitor, trace)?, None)))?;
+        report.save(|| nn_report::model_report(&model, job.table()))
     }
 }
