@@ -51,6 +51,7 @@ pub struct Reader {
     headings: Vec<Heading>,
     formats: Vec<Format>,
     wanted: Vec<(usize, ReadAs)>,
+    keeps_empty_rows: bool,
     remarks: Vec<String>,
 }
 
@@ -119,6 +120,12 @@ impl Reader {
         );
     }
 
+    /// From now on, a row of separators with nothing between them is a row of missing cells. A blank
+    /// line is still passed over.
+    pub fn keep_empty_rows(&mut self) {
+        self.keeps_empty_rows = true;
+    }
+
     /// The next few megabytes of rows, or `None` at the end. Each block codes its labels anew.
     ///
     /// # Errors
@@ -172,6 +179,8 @@ impl Reader {
             separator: self.separator,
             required_cells: self.required_cells,
             allows_margin_notes: self.text.is_sheet,
+            // In a table of one column, `""` is how other programs write a missing cell.
+            keeps_empty_rows: self.keeps_empty_rows || self.headings.len() == 1,
         };
         Ok((blocks::gather(&mut self.text, &plan, takes_all)?, stores))
     }

@@ -35,6 +35,8 @@ pub(super) struct Plan<'a> {
     pub(super) required_cells: usize,
     /// Whether cells beyond the last column are passed over.
     pub(super) allows_margin_notes: bool,
+    /// Whether a row that is written out, but has nothing in its cells, counts as a row.
+    pub(super) keeps_empty_rows: bool,
 }
 
 /// What is wrong with a row.
@@ -69,7 +71,12 @@ impl Plan<'_> {
         let (mut lines, mut last_start) = (Lines::default(), None);
         while let Some(first) = cursor.peek() {
             let starts_value = first.is_ascii_alphanumeric() | (first == b'-');
-            if !starts_value && (cursor.skip_empty_row() || self.skip_remark(&mut cursor)) {
+            let is_kept = self.keeps_empty_rows
+                && (first == b'"' || (first == self.separator && first != b' '));
+            if !starts_value
+                && !is_kept
+                && (cursor.skip_empty_row() || self.skip_remark(&mut cursor))
+            {
                 continue;
             }
             let line = cursor.line;

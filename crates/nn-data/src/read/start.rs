@@ -58,7 +58,7 @@ impl Reader {
 
         let wanted = (0..headings.len()).map(|column| (column, ReadAs::Inferred)).collect();
         let mut reader =
-            Self { text, separator, required_cells, missing, headings, formats, wanted, remarks };
+            Self { text, separator, required_cells, missing, headings, formats, wanted, remarks, keeps_empty_rows: false };
         for column in reader.select(options.categorical.as_deref().unwrap_or_default())? {
             reader.headings[column].tag = Tag::Categorical;
         }
