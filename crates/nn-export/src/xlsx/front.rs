@@ -8,7 +8,7 @@ use rust_xlsxwriter::{
     FormatBorder, Formula, FormulaResult, Worksheet,
 };
 
-use super::working::{Row, Working, Written, calculated};
+use super::working::{Row, Working, Written, calculated, new_sheet};
 use crate::plan::Plan;
 
 /// The row of the headers, counted from 0.
@@ -45,9 +45,9 @@ fn text_formula(text: &str, value: &str) -> Formula {
 
 impl<'a> Front<'a> {
     pub(super) fn new(plan: &'a Plan<'a>) -> Written<Self> {
-        let (mut sheet, mut labels) = (Worksheet::new(), Worksheet::new());
-        labels.set_name("Labels")?.set_column_width(0, 30)?;
-        sheet.set_name("Predict")?.set_screen_gridlines(false).set_freeze_panes(HEADER + 1, 0)?;
+        let (mut sheet, mut labels) = (new_sheet("Predict")?, new_sheet("Labels")?);
+        labels.set_column_width(0, 30)?;
+        sheet.set_screen_gridlines(false).set_freeze_panes(HEADER + 1, 0)?;
         sheet.set_landscape().set_print_fit_to_pages(1, 0);
         sheet.write_string_with_format(
             0,

@@ -2,7 +2,9 @@
 //! so that a viewer that does not calculate shows it too.
 
 use nn_model::data::{Encoding, Step};
-use rust_xlsxwriter::{Format, Formula, FormulaResult, Worksheet, XlsxError, row_col_to_cell};
+use rust_xlsxwriter::{
+    Format, FormatAlign, Formula, FormulaResult, Worksheet, XlsxError, row_col_to_cell,
+};
 
 use crate::curve::{Dialect, Expression};
 use crate::plan::{Affine, Layer};
@@ -39,6 +41,13 @@ pub(super) fn calculated(text: &str, value: f64) -> Formula {
     })
 }
 
+pub(super) fn new_sheet(name: &str) -> Written<Worksheet> {
+    let mut sheet = Worksheet::new();
+    // Otherwise a formula whose value is the empty text would be stored with 0.
+    sheet.set_name(name)?.set_formula_result_default("");
+    Ok(sheet)
+}
+
 pub(super) struct Working {
     pub(super) sheet: Worksheet,
     next: u32,
@@ -46,8 +55,11 @@ pub(super) struct Working {
 
 impl Working {
     pub(super) fn new() -> Written<Self> {
-        let mut sheet = Worksheet::new();
-        sheet.set_name("Working")?.set_column_width(0, 30)?.set_freeze_panes(0, 1)?;
+        let mut sheet = new_sheet("Working")?;
+        sheet
+            .set_column_range_width(1, 255, 15)?
+            .set_column_width(0, 32)?
+            .set_freeze_panes(0, 1)?;
         Ok(Self { sheet, next: 0 })
     }
 
@@ -66,7 +78,9 @@ impl Working {
 
     pub(super) fn names(&mut self, names: impl IntoIterator<Item = String>) -> Written {
         let row = self.start("name")?;
-        self.sheet.write_row(row, 1, names).map(drop)
+        self.sheet
+            .write_row_with_format(row, 1, names, &Format::new().set_align(FormatAlign::Right))
+            .map(drop)
     }
 
     /// Constants stand in cells, which keep more digits than a formula's text does.

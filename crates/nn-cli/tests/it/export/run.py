@@ -202,7 +202,8 @@ def run_workbooks(jobs: list[dict]) -> list:
         book = openpyxl.load_workbook(f"calculated/{at}-{file}", data_only=True)
         for stored in [] if row else openpyxl.load_workbook(file, data_only=True):
             for cell in (cell for line in stored.iter_rows() for cell in line):
-                old, new = cell.value or 0, book[stored.title][cell.coordinate].value or 0
+                pair = cell.value, book[stored.title][cell.coordinate].value
+                old, new = ("" if value is None else value for value in pair)
                 is_same = old == new or math.isclose(old, new, rel_tol=1e-6, abs_tol=1e-8)
                 assert is_same, (file, cell, old, new)
         lines = book["Predict"].iter_rows(min_row=5, min_col=7, max_col=8, values_only=True)

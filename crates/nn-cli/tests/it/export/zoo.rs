@@ -113,10 +113,14 @@ pub(super) fn every_kind(sandbox: &Sandbox) -> Vec<Case> {
     train(sandbox, "m", commands())
 }
 
-/// Ensembles of the advisor's, on targets that call for logarithms, ramps and calibration.
+/// The advisor's models, which have logarithms, ramps and calibration. Two suit a formula.
 pub(super) fn advised(sandbox: &Sandbox) -> Vec<Case> {
     let command = |target| format!("train t.csv --effort quick -t {target}");
-    train(sandbox, "e", ["growth --max-weights 600", "class"].map(command).into())
+    train(
+        sandbox,
+        "e",
+        ["growth --max-weights 600", "class --max-weights 600", "class"].map(command).into(),
+    )
 }
 
 pub(super) fn train(sandbox: &Sandbox, stem: &str, commands: Vec<String>) -> Vec<Case> {
