@@ -160,7 +160,7 @@ impl Error {
                  misread, give --separator, or --skip for the lines above it"
             }
             Self::NotANumber { .. } => {
-                "correct the cell, list it in --missing, or name the column in --categorical"
+                "correct the cell or list it in --missing; in training, --categorical makes labels of a column"
             }
             Self::Infinite { .. } | Self::SpreadsheetError { .. } => {
                 "correct the cell, or list it in --missing"

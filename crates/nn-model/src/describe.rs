@@ -105,10 +105,28 @@ impl Estimate {
             }
             crate::Scores::Classes(_) => ours > other + (other * (1.0 - other) / rows).sqrt(),
         };
-        if !beats(self.constant) {
+        // With a rare class, a model can rank the rows well and still not raise the accuracy.
+        let ranks_well = match &self.metrics.scores {
+            crate::Scores::Classes(scores) => {
+                let fewest = scores
+                    .confusion
+                    .iter()
+                    .map(|counts| {
+                        counts.iter().fold(0, |sum: usize, &count| sum.saturating_add(count))
+                    })
+                    .filter(|&count| count > 0)
+                    .min();
+                scores
+                    .auc
+                    .zip(fewest)
+                    .is_some_and(|(auc, fewest)| auc > 0.5 + 0.9 / (fewest as f64).sqrt())
+            }
+            crate::Scores::Numbers(_) => false,
+        };
+        if !beats(self.constant) && !ranks_well {
             return Some("the model is no better than a constant answer on new rows");
         }
-        (!beats(self.linear)).then_some("a linear model is as good on new rows")
+        (!beats(self.linear)).then_some("a linear model is as good on new rows, or better")
     }
 
     pub(crate) fn to_json(&self, targets: &Targets) -> Value {
@@ -163,7 +181,7 @@ impl Model {
         }
         summary.fact("Training", &record.method);
         let course = &record.course;
-        if self.ensemble.members.len() == 1 {
+        if self.ensemble.members.len() == 1 && !course.stop.is_empty() {
             let kept = if course.kept_epoch < course.epochs {
                 format!("; epoch {} was kept", course.kept_epoch)
             } else {
@@ -291,6 +309,9 @@ impl Model {
             "learning_curve": record.learning_curve,
             "notes": self.summary().notes,
         });
+        if let Ok(units) = self.units(None) {
+            units.add_json(&mut object);
+        }
         for (name, value) in &record.scores {
             object[name] = json!(value);
         }

@@ -29,6 +29,7 @@ impl Model {
         let mut tally = Tally::default();
         tally.add(&self.coverage.flags(&inputs));
         evaluation.summary.notes.extend(tally.remarks(self));
+        evaluation.json["notes"] = evaluation.summary.notes.clone().into();
         Ok(evaluation)
     }
 

@@ -111,6 +111,7 @@ pub(crate) fn importance(
             truth,
             &rows,
             &probe.outputs_with(input, |row| columns[input][from[row] as usize])?,
+            None,
         ))
     };
     let intact: f64 = error_with(0, &rows)?;

@@ -12,15 +12,22 @@ const MAX_BANDS: usize = 6;
 
 /// For each target, bands of predictions: the greatest prediction of each, and its half-width.
 #[derive(Debug, Clone)]
-pub struct Intervals(Vec<Vec<(f64, f64)>>);
+pub struct Intervals {
+    bands: Vec<Vec<(f64, f64)>>,
+    /// If the half-widths are those of the logarithms: the least that an estimate counts as.
+    floor: Option<f64>,
+}
 
 impl Intervals {
     /// The ends of the interval around `estimate` of target number `target`.
     pub fn around(&self, target: usize, estimate: f64) -> (f64, f64) {
-        let bands = &self.0[target];
+        let bands = &self.bands[target];
         let (_, half) =
             bands[bands.partition_point(|&(top, _)| top < estimate).min(bands.len() - 1)];
-        (estimate - half, estimate + half)
+        match self.floor.map(|floor| estimate.max(floor)) {
+            Some(centre) => (estimate.min(centre / half.exp()), centre * half.exp()),
+            None => (estimate - half, estimate + half),
+        }
     }
 }
 
@@ -47,11 +54,19 @@ impl Model {
                 "train on more rows and without --validation 0, or lower --interval",
             ));
         };
+        let on_logarithms =
+            self.ensemble.members.iter().filter(|member| member.log_ceiling.is_some());
+        let is_relative = on_logarithms.map(|member| member.share).sum::<f64>() >= 0.5;
+        let least = held_out.actual.iter().copied().fold(f64::INFINITY, f64::min);
+        let floor = (is_relative && least > 0.0).then_some(least / 2.0);
+        let gap = |estimate: f64, actual: f64| {
+            floor.map_or(actual - estimate, |floor| (actual / estimate.max(floor)).ln())
+        };
         let of_target = |target: usize| {
             let pairs =
                 held_out.predicted.iter().zip(&held_out.actual).skip(target).step_by(targets);
             let mut errors: Vec<_> =
-                pairs.map(|(&estimate, actual)| (estimate, (actual - estimate).abs())).collect();
+                pairs.map(|(&estimate, &actual)| (estimate, gap(estimate, actual).abs())).collect();
             errors.sort_by(|a, b| a.0.total_cmp(&b.0));
             let band = |index: usize| {
                 let band = &mut errors[index * rows / bands..(index + 1) * rows / bands];
@@ -65,6 +80,6 @@ impl Model {
             };
             (0..bands).map(band).collect()
         };
-        Ok(Intervals((0..targets).map(of_target).collect()))
+        Ok(Intervals { bands: (0..targets).map(of_target).collect(), floor })
     }
 }

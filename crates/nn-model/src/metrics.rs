@@ -64,14 +64,27 @@ pub(crate) fn likeliest(probabilities: &DMatrix<f64>, row: usize) -> usize {
 }
 
 /// What choices between models go by: the RMSE over all targets, or the log loss.
-pub(crate) fn loss(truth: &TargetValues, rows: &[u32], outputs: &DMatrix<f64>) -> f64 {
+pub(crate) fn loss(
+    truth: &TargetValues,
+    rows: &[u32],
+    outputs: &DMatrix<f64>,
+    weights: Option<&[f64]>,
+) -> f64 {
+    let moments = |of_row: &dyn Fn(usize, usize) -> f64| {
+        let values: Vec<f64> =
+            rows.iter().enumerate().map(|(at, &row)| of_row(at, row as usize)).collect();
+        weights.map_or_else(|| Moments::of(&values), |weights| Moments::weighted(&values, weights))
+    };
     match truth {
-        TargetValues::Numbers(_) => Metrics::new(truth, rows, outputs).headline(),
+        TargetValues::Numbers(targets) => {
+            let gaps = (0..targets.ncols())
+                .map(|target| moments(&|at, row| outputs[(at, target)] - targets[(row, target)]));
+            gaps.fold(0.0, |sum: f64, gaps| sum.hypot(gaps.mean).hypot(gaps.deviation))
+                / (targets.ncols() as f64).sqrt()
+        }
         TargetValues::Classes(classes) => {
-            let own = |(at, &row): (usize, &u32)| outputs[(at, classes[row as usize] as usize)];
-            let surprises =
-                rows.iter().enumerate().map(|row| -own(row).max(LEAST_PROBABILITY).ln());
-            surprises.sum::<f64>() / rows.len() as f64
+            moments(&|at, row| -outputs[(at, classes[row] as usize)].max(LEAST_PROBABILITY).ln())
+                .mean
         }
     }
 }

@@ -221,7 +221,7 @@ impl<'a> Scene<'a> {
                 log_ceiling: member.log_ceiling,
                 ..Member::alone(member.encoding.clone(), Learner::Network(moved))
             };
-            Ok(loss(truth, &rows, &moved.outputs(&encoded, self.model.classes().is_some())?))
+            Ok(loss(truth, &rows, &moved.outputs(&encoded, self.model.classes().is_some())?, None))
         };
         let errors = (0..STEPS * STEPS).into_par_iter().map(error_at).collect::<Result<_>>()?;
         let field = Field { spans, layers: vec![DMatrix::from_vec(STEPS, STEPS, errors)] };

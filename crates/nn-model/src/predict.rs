@@ -134,7 +134,11 @@ impl Model {
         let wanted = self.schema.wanted(&reader, false)?;
         let first_kept = wanted.len();
         reader.want(wanted.into_iter().chain(kept.into_iter().map(|at| (at, ReadAs::Raw))));
-        let mut tally = Tally::default();
+        // A map and a memory have an answer for a row with nothing in it.
+        if matches!(self.learner(), Learner::Map { .. } | Learner::Hopfield(_)) {
+            reader.keep_empty_rows();
+        }
+        let (mut tally, mut alignment) = (Tally::default(), Alignment::default());
         while let Some(block) = reader.next_block()? {
             let Predictions { columns, flags } =
                 self.predict(&block, intervals.as_ref(), extension)?;
@@ -151,11 +155,12 @@ impl Model {
                 .and_then(|()| write_rows(out, block.rows(), cells));
             written.map_err(|cause| out.failure(cause))?;
             tally.add(&flags);
+            alignment.add(&block);
         }
         if tally.rows == 0 {
             return Err(nn_data::Error::NoRows { file: reader.name().to_owned() }.into());
         }
-        Ok([reader.remarks().to_vec(), tally.remarks(self)].concat())
+        Ok([reader.remarks().to_vec(), alignment.remark(), tally.remarks(self)].concat())
     }
 }
 
@@ -175,7 +180,7 @@ pub(crate) fn refuse_overflow(table: &Table, outputs: &DMatrix<f64>) -> Result<(
 }
 
 /// The names of the kept columns and then the answers. An answer's name never changes.
-fn unique_names(kept: &[Column], answers: &[Column]) -> Vec<String> {
+pub(crate) fn unique_names(kept: &[Column], answers: &[Column]) -> Vec<String> {
     let answers = answers.iter().map(|column| column.name.clone());
     let mut taken: std::collections::HashSet<String> = answers.clone().collect();
     let free_name = |column: &Column| {
@@ -186,6 +191,40 @@ fn unique_names(kept: &[Column], answers: &[Column]) -> Vec<String> {
         name
     };
     kept.iter().map(free_name).chain(answers).collect()
+}
+
+/// Finds the first line between two rows that starts none, after which answers pasted beside the
+/// table would be shifted.
+#[derive(Default)]
+struct Alignment {
+    last_line: Option<u64>,
+    first_gap: Option<u64>,
+}
+
+impl Alignment {
+    fn add(&mut self, block: &Table) {
+        let Some(last_row) = block.rows().checked_sub(1).filter(|_| self.first_gap.is_none())
+        else {
+            return;
+        };
+        let first =
+            self.last_line.replace(block.line(last_row)).map_or(block.line(0), |line| line + 1);
+        if block.line(last_row) != first + last_row as u64 {
+            self.first_gap = (first..)
+                .zip(0..=last_row)
+                .find(|&(line, row)| block.line(row) != line)
+                .map(|(line, _)| line);
+        }
+    }
+
+    fn remark(&self) -> Vec<String> {
+        let remark = |line| {
+            format!(
+                "line {line} is empty or starts no row, so later answers do not line up with the file's lines; --keep copies columns beside them"
+            )
+        };
+        self.first_gap.into_iter().map(remark).collect()
+    }
 }
 
 /// Flagged rows and cells, over all blocks.

@@ -29,6 +29,8 @@ pub struct Record {
     pub learning_curve: Vec<(usize, f64)>,
     /// Named scores on the training rows, such as `quantization_error` or `effective_weights`.
     pub scores: Vec<(String, f64)>,
+    /// The least few hashes of the training rows, by which a supervised model knows a table again.
+    pub seen: Vec<u32>,
     /// What the user should know, in sentences.
     pub notes: Vec<String>,
 }

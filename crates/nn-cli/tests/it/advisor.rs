@@ -82,6 +82,8 @@ fn it_takes_the_logarithm_of_a_target_that_spans_many_powers_of_ten() {
     let trained = sandbox.json(QUICK);
     assert_says(&trained["search"].to_string(), &["on the logarithm"]);
     assert!(at(&sandbox.json("evaluate m new.csv"), "/r2") > 0.99);
+    let lows = numbers(&sandbox.run("predict m new.csv --interval 0.9").out, "y_low");
+    assert!(lows.iter().filter(|&&low| low > 0.0).count() > 2_900);
 }
 
 #[test]

@@ -144,6 +144,70 @@ fn groups_keep_replicates_from_flattering_the_error() {
 }
 
 #[test]
+fn rows_with_equal_inputs_stay_together_unless_the_inputs_have_few_settings() {
+    let sandbox = Sandbox::new();
+    sandbox.table("t.csv", "a,b,y", 120, |row| {
+        format!(
+            "{},{},{}",
+            noise(row % 20, 0),
+            noise(row % 20, 1),
+            noise(row % 20, 2) + 0.01 * noise(row, 3)
+        )
+    });
+    assert!(number(&sandbox.json("cv t.csv --target y --hidden 12 --epochs 60")["r2"]) < 0.2);
+    sandbox.table("t.csv", "a,b,y", 24, |row| {
+        format!("{},{},{}", row % 2, row / 2 % 2, (row ^ (row / 2)) % 2)
+    });
+    assert_eq!(sandbox.json("cv t.csv --target y --hidden 4")["accuracy"], 1.0);
+}
+
+#[test]
+fn rows_that_a_model_has_learned_are_never_called_new() {
+    let sandbox = waves(300);
+    sandbox.run("train t.csv --target y --ignore z --hidden 4 -o m");
+    assert!(sandbox.json("train t.csv --from m -o again")["estimate"].is_null());
+    sandbox.run("predict again new.csv --interval 0.9");
+    sandbox.fails(1, "cv t.csv --from m", &["already learned"]);
+    assert_eq!(sandbox.json("train new.csv --from m -o again")["estimate"]["rows"], 300);
+    assert!(
+        sandbox.json("train t.csv --target y --hidden 2 --validation t.csv -o m")["estimate"]
+            .is_null()
+    );
+}
+
+#[test]
+fn a_fold_too_small_to_split_again_still_gets_a_model() {
+    let sandbox = Sandbox::new();
+    sandbox.table("t.csv", "year,x,y", 60, |row| {
+        format!("{},{},{}", 2001 + row / 10, noise(row, 0), noise(row, 0) * 2.0)
+    });
+    for options in
+        ["--effort quick --max-weights 20", "--hidden 2 --validation 20%", "--grow --epochs 20"]
+    {
+        assert!(
+            number(&sandbox.json(&format!("cv t.csv --target y --time year {options}"))["r2"])
+                > 0.9,
+            "{options}"
+        );
+    }
+}
+
+#[test]
+fn predict_says_when_an_empty_row_shifts_its_answers() {
+    let sandbox = waves(20);
+    sandbox.run("train t.csv --target y --inputs a,b --hidden 2 -o m");
+    assert_says(
+        &sandbox.write("n.csv", "a,b\n0.1,0.2\n,\n0.3,0.4\n").run("predict m n.csv").err,
+        &["line 3"],
+    );
+    sandbox.run("map t.csv --inputs a,b -o map");
+    assert_eq!(cells(&sandbox.run("predict map n.csv").out, "unit")[1], "");
+    sandbox.run("train t.csv --target y --inputs a --hidden 2 -o m");
+    let answers = sandbox.write("n.csv", "a\n0.1\n\"\"\n0.3\n").run("predict m n.csv").out;
+    assert_eq!(numbers(&answers, "filled"), [0.0, 1.0, 0.0]);
+}
+
+#[test]
 fn time_order_tests_only_later_rows() {
     let sandbox = Sandbox::new();
     sandbox.table("t.csv", "day,x,y", 24, |row| {

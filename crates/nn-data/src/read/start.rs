@@ -57,8 +57,17 @@ impl Reader {
         text.consume(start, line);
 
         let wanted = (0..headings.len()).map(|column| (column, ReadAs::Inferred)).collect();
-        let mut reader =
-            Self { text, separator, required_cells, missing, headings, formats, wanted, remarks, keeps_empty_rows: false };
+        let mut reader = Self {
+            text,
+            separator,
+            required_cells,
+            missing,
+            headings,
+            formats,
+            wanted,
+            remarks,
+            keeps_empty_rows: false,
+        };
         for column in reader.select(options.categorical.as_deref().unwrap_or_default())? {
             reader.headings[column].tag = Tag::Categorical;
         }

@@ -1,6 +1,6 @@
 //! Weights for several designs, and a calibration, from their predictions for held-out rows.
 
-use nn_core::nalgebra::DMatrix;
+use nn_core::nalgebra::{DMatrix, DVector};
 
 use crate::model::sharpen;
 use crate::train::problem::Part;
@@ -26,8 +26,12 @@ impl Blend {
             true => Scaler::identity(wanted.ncols()),
             false => Scaler::standard(&part.target_moments()),
         };
+        let roots = part.row_weights().map(|weights| DVector::from(weights).map(f64::sqrt));
         let error = |outputs: &DMatrix<f64>| -> f64 {
-            let gaps = outputs - &wanted;
+            let mut gaps = outputs - &wanted;
+            if let Some(roots) = &roots {
+                gaps.column_iter_mut().for_each(|mut gaps| gaps.component_mul_assign(roots));
+            }
             gaps.column_iter()
                 .zip(scaler.spreads())
                 .map(|(gaps, &spread)| (gaps / spread).norm_squared())

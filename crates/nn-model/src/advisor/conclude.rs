@@ -48,6 +48,7 @@ impl Search<'_> {
                 ..fit.member.clone()
             }));
         }
+        members.truncate(self.given_count().unwrap_or(usize::MAX));
         let total: f64 = members.iter().map(|member| member.share).sum();
         members.iter_mut().for_each(|member| member.share /= total);
         let ensemble = Ensemble { members, sharpness: blend.sharpness };

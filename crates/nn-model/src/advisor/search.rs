@@ -80,7 +80,10 @@ impl<'a> Search<'a> {
         let (splitter, rows) = (part.problem.splitter(seed), part.rows.len());
         let wanted =
             if part.problem.times.is_some() { FOLDS } else { FOLDS.max(rows / MOST_TEST_ROWS) };
-        let folds = splitter.k_fold(part.rows, splitter.most_folds(part.rows).clamp(2, wanted))?;
+        let folds = match splitter.most_folds(part.rows) {
+            most if most < wanted => splitter.leave_one_out(part.rows)?,
+            _ => splitter.k_fold(part.rows, wanted)?,
+        };
         // The last folds come first, as in time order they have the most to learn from.
         let (mut splits, mut tested, mut screening) = (Vec::new(), 0, 0);
         for fold in (0..folds.count()).rev() {

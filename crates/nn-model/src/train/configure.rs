@@ -262,7 +262,12 @@ pub(crate) fn grown(options: &TrainOptions, size: Size) -> Result<Recipe> {
     const MOST_WEIGHTS: usize = 1_500;
     let first_units = options.hidden.as_ref().map_or(1, |hidden| hidden[0]);
     let roomy = (MOST_WEIGHTS / (size.inputs + size.outputs)).max(12);
-    let most_units = roomy.min(size.units_within(options.max_weights)?).max(first_units);
+    let most_units = roomy.max(first_units).min(size.units_within(options.max_weights)?);
+    if first_units > most_units {
+        return Err(Error::Usage(format!(
+            "--hidden {first_units} already has more weights than --max-weights"
+        )));
+    }
     let Recipe { method: Method::Mlp(config), training, .. } =
         network(options, &[most_units], size)?
     else {

@@ -10,9 +10,9 @@ use super::plan::Plan;
 use super::problem::Problem;
 use super::{TrainJob, Validation};
 use crate::error::refuse_given;
-use crate::predict::output_columns;
+use crate::predict::{output_columns, unique_names};
 use crate::summary::{Summary, counted, whole};
-use crate::{Estimate, HeldOut, Monitor, Result, RowCounts, describe};
+use crate::{Error, Estimate, HeldOut, Monitor, Result, RowCounts, describe};
 
 const DEFAULT_FOLDS: usize = 5;
 const MAX_FITS: usize = 100_000;
@@ -62,6 +62,10 @@ impl TrainJob {
             "cross-validation",
         )?;
         refuse_given(&[("--folds", cv.folds.is_some() && cv.leave_one_out)], "--leave-one-out")?;
+        refuse_given(
+            &[("--learning-curve", options.learning_curve && cv.leave_one_out)],
+            "--leave-one-out",
+        )?;
         let is_fixed = cv.leave_one_out || options.time.is_some();
         refuse_given(
             &[("--repeats", is_fixed && cv.repeats > Some(1))],
@@ -78,6 +82,12 @@ impl TrainJob {
 
         let (schema, mut notes) = self.schema()?;
         let problem = Problem::new(&schema, &self.dataset.table, options)?;
+        if self.has_seen(problem.part(&problem.rows)) {
+            return Err(Error::unsuitable(
+                super::SEEN_BEFORE,
+                "cross-validate on rows that are new to it, or without --from",
+            ));
+        }
         let plan = Plan::new(self, &problem, None)?;
         let draw = |repeat: usize| {
             let splitter = problem.splitter(derive_seed(options.seed, repeat as u64));
@@ -142,12 +152,12 @@ fn predictions(table: &Table, problem: &Problem, tests: &[Tested], folds: usize)
     let column = |name: &str, value: &dyn Fn(usize, u32) -> f64| {
         Column::numbers(name, tested.iter().map(|&(_, (fit, row))| value(fit, row)).collect())
     };
-    let mut columns = vec![
+    let mut places = vec![
         column("line", &|_, row| table.line(row as usize) as f64),
         column("repeat", &|fit, _| (fit / folds + 1) as f64),
         column("fold", &|fit, _| (fit % folds + 1) as f64),
     ];
-    let targets = &problem.schema.targets;
+    let (targets, mut columns) = (&problem.schema.targets, Vec::new());
     match (targets, &problem.truth) {
         (Targets::Classes { name, classes }, nn_data::TargetValues::Classes(labels)) => {
             let codes = tested.iter().map(|&(_, (_, row))| labels[row as usize]).collect();
@@ -162,7 +172,10 @@ fn predictions(table: &Table, problem: &Problem, tests: &[Tested], folds: usize)
     let order: Vec<usize> = tested.iter().map(|&(position, _)| position).collect();
     let outputs = stacked(tests.iter().map(|test| &test.outputs)).select_rows(&order);
     columns.extend(output_columns(targets, &outputs, None)?);
-    Ok(Table::new("the predictions", columns)?)
+    let names = unique_names(&places, &columns);
+    places.extend(columns);
+    places.iter_mut().zip(names).for_each(|(column, name)| column.name = name);
+    Ok(Table::new("the predictions", places)?)
 }
 
 impl CrossValidation {

@@ -36,8 +36,8 @@ impl Growth {
         trials: &mut Vec<Trial>,
     ) -> Result<Fitted<Mlp, MlpSummary>> {
         let problem = train.problem;
-        let split = validation
-            .is_none()
+        // Where no rows can be held out, growth watches its own, and ends when they gain no more.
+        let split = (validation.is_none() && train.can_split())
             .then(|| problem.splitter(seed).hold_out(train.rows, WATCHED_SHARE))
             .transpose()?;
         let parts =

@@ -11,6 +11,7 @@ mod cv;
 mod options;
 mod plan;
 mod ridge;
+mod seen;
 
 use std::io::Write;
 
@@ -32,8 +33,9 @@ use crate::{
 };
 
 /// With fewer rows, a held-out error would be mostly chance.
-pub(crate) const LEAST_ROWS_TO_TEST: usize = 10;
+const LEAST_ROWS_TO_TEST: usize = 10;
 const FOLDS: usize = 5;
+const SEEN_BEFORE: &str = "the earlier model has already learned from rows of this table";
 /// From this many rows on, one fold's test rows are plenty.
 const ROWS_FOR_ONE_FOLD: usize = 50_000;
 
@@ -161,7 +163,12 @@ impl TrainJob {
             ..self.row_counts(&problem)
         };
         score_training(train, &ensemble, &mut record)?;
+        let earlier = self.resumed.as_ref().map(Model::record);
+        record.seen = seen::sketch(train, earlier.map_or(&[], |record| &record.seen));
+        let obstacle = self.obstacle_to_estimate(train, validation, &record);
+        record.notes.extend(obstacle.map(|why| format!("{why}, so there is no held-out estimate")));
         let estimated = match validation {
+            _ if obstacle.is_some() => Ok(()),
             Some(validation) => estimate_by_validation(train, validation, &ensemble, &mut record),
             None if options.validation.is_some() || plan.is_search() => Ok(()),
             None => self.estimate_by_folds(&problem, &plan, monitor, &mut record),
@@ -171,6 +178,17 @@ impl TrainJob {
                 record.notes.push("it was interrupted before its error was estimated".into())
             }
             other => other?,
+        }
+        if let Some(estimate) =
+            record.estimate.as_mut().filter(|_| matches!(options.init, Some(Start::File(_))))
+        {
+            estimate
+                .method
+                .push_str("; too good, if the weights of --init were learned from these rows");
+        }
+        if let Some(earlier) = earlier.filter(|_| record.estimate.is_none()) {
+            // Gentle training changes the errors little, so the old ones still give sound intervals.
+            record.held_out = earlier.held_out.clone();
         }
         notes.append(&mut record.notes);
         record.notes = notes;
@@ -182,6 +200,32 @@ impl TrainJob {
             ensemble,
             record,
         })
+    }
+
+    /// Whether the model of `--from` has learned from rows of `part`.
+    fn has_seen(&self, part: Part) -> bool {
+        self.resumed.as_ref().is_some_and(|model| seen::has_seen(&model.record.seen, part))
+    }
+
+    /// Why an estimate that was asked for would mislead.
+    fn obstacle_to_estimate(
+        &self,
+        train: Part,
+        validation: Option<Part>,
+        record: &Record,
+    ) -> Option<&'static str> {
+        let tested = validation.unwrap_or(train);
+        match self.options.validation {
+            Some(Validation::Share(0.0)) => None,
+            _ if self.has_seen(tested) => Some(SEEN_BEFORE),
+            Some(Validation::File(_)) if seen::has_seen(&record.seen, tested) => {
+                Some("the validation rows repeat training rows")
+            }
+            Some(_) if tested.rows.len() < LEAST_ROWS_TO_TEST / 2 => {
+                Some("so few validation rows say little, even of when to stop")
+            }
+            _ => None,
+        }
     }
 
     fn read_validation(&self, schema: &Schema) -> Result<Option<Table>> {
@@ -201,12 +245,15 @@ impl TrainJob {
     ) -> Result<()> {
         let (seed, rows) = (self.options.seed, &problem.rows);
         let splitter = problem.splitter(nn_core::random::derive_seed(seed, 0));
-        let wanted = splitter.most_folds(rows).min(FOLDS);
-        if rows.len() < LEAST_ROWS_TO_TEST || wanted < 2 {
-            record.notes.push("there are too few rows or groups to hold any out, so there is no held-out estimate".into());
+
+        if !can_test(problem.part(rows)) {
+            record.notes.push("too few rows, groups or times to hold any out: there is no held-out estimate, and no search".into());
             return Ok(());
         }
-        let folds = splitter.k_fold(rows, wanted)?;
+        let folds = match splitter.most_folds(rows) {
+            ..FOLDS => splitter.leave_one_out(rows)?,
+            _ => splitter.k_fold(rows, FOLDS)?,
+        };
         let count = if rows.len() < ROWS_FOR_ONE_FOLD { folds.count() } else { 1 };
         let split = |index| -> Split { folds.split(folds.count() - count + index) };
         let fitter = |train: Part, seed| plan.fit_quietly(train, seed, monitor);
@@ -248,6 +295,10 @@ impl TrainJob {
     }
 }
 
+fn can_test(part: Part) -> bool {
+    part.rows.len() >= LEAST_ROWS_TO_TEST && part.can_split()
+}
+
 /// Enters the score on the training rows, and says so if it is no better than a constant's.
 fn score_training(train: Part, ensemble: &Ensemble, record: &mut Record) -> Result<()> {
     /// Multiply-adds after which a sample of the rows must do.
@@ -261,7 +312,18 @@ fn score_training(train: Part, ensemble: &Ensemble, record: &mut Record) -> Resu
         (Metrics::new(&train.problem.truth, train.rows, &outputs), train.target_moments());
     let score = metrics.headline();
     let has_learned = match train.problem.classifies() {
-        true => moments.iter().all(|class| score > class.mean + 1e-9),
+        // The plain scores do not show what a weighted fit was asked for.
+        _ if train.is_weighted() => true,
+        true => {
+            let constant: f64 = moments
+                .iter()
+                .filter(|class| class.mean > 0.0)
+                .map(|class| -class.mean * class.mean.ln())
+                .sum();
+            moments.iter().all(|class| score > class.mean + 1e-9)
+                || train.loss(&outputs) < 0.95 * constant
+                || constant == 0.0
+        }
         false => {
             score * (moments.len() as f64).sqrt()
                 < 0.99 * moments.iter().map(|target| target.deviation).fold(0.0, f64::hypot)

@@ -301,7 +301,7 @@ impl From<DayOrder> for nn_data::DateOrder {
     }
 }
 
-/// The rows that tell when to stop. It parses from a number, or else a path.
+/// The rows that tell when to stop. It parses from a number or a percentage, or else a path.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Validation {
     /// This share of the table. With 0 there is one fit, and no estimate.
@@ -314,7 +314,8 @@ impl FromStr for Validation {
     type Err = Infallible;
 
     fn from_str(text: &str) -> Result<Self, Infallible> {
-        Ok(text.parse().map_or_else(|_| Self::File(text.into()), Self::Share))
+        let percent = || Some(text.strip_suffix('%')?.parse::<f64>().ok()? / 100.0);
+        Ok(text.parse().ok().or_else(percent).map_or_else(|| Self::File(text.into()), Self::Share))
     }
 }
 

@@ -7,7 +7,7 @@ use super::assess::each;
 use super::configure::{self, Size};
 use super::problem::{Part, Problem};
 use super::recipe::{Fit, Recipe};
-use super::{LEAST_ROWS_TO_TEST, ModelKind, TrainJob, TrainOptions, Validation};
+use super::{ModelKind, TrainJob, TrainOptions, Validation, can_test};
 use crate::advisor::Advisor;
 use crate::error::refuse_given;
 use crate::monitor::{Trace, Watcher, cancellable};
@@ -15,12 +15,9 @@ use crate::{Ensemble, Member, Monitor, Record, Result};
 
 pub(super) enum Plan<'a> {
     /// A recipe for each member with its share, and the share of rows that tell when to stop.
-    Fixed {
-        members: Vec<(f64, Recipe)>,
-        sharpness: f64,
-        validation: Option<f64>,
-    },
-    Search(Advisor<'a>),
+    Fixed { members: Vec<(f64, Recipe)>, sharpness: f64, validation: Option<f64> },
+    /// The advisor, and the recipe for a fold that is too small to search in.
+    Search(Advisor<'a>, Box<Recipe>),
 }
 
 impl<'a> Plan<'a> {
@@ -39,10 +36,9 @@ impl<'a> Plan<'a> {
             && !options.grow;
         let is_single =
             single_fit.is_some() || options.validation.is_some() || options.init.is_some();
-        let can_test = problem.rows.len() >= LEAST_ROWS_TO_TEST
-            && problem.splitter(0).most_folds(&problem.rows) >= 2;
-        if is_open && !is_single && can_test {
-            return Ok(Self::Search(Advisor::new(options, size)?));
+        if is_open && !is_single && can_test(problem.part(&problem.rows)) {
+            let modest = configure::fresh(options, kind, problem, size)?;
+            return Ok(Self::Search(Advisor::new(options, size)?, Box::new(modest)));
         }
         if !is_open || is_single {
             refuse_given(&options.advisor_options(), "a model that the advisor does not choose")?;
@@ -78,17 +74,17 @@ impl<'a> Plan<'a> {
     }
 
     pub(super) fn is_search(&self) -> bool {
-        matches!(self, Self::Search(_))
+        matches!(self, Self::Search(..))
     }
 
     /// About how long one search of the advisor takes.
     pub(super) fn search_seconds(&self) -> Option<f64> {
-        if let Self::Search(advisor) = self { Some(advisor.expected_seconds()) } else { None }
+        if let Self::Search(advisor, _) = self { Some(advisor.expected_seconds()) } else { None }
     }
 
     pub(super) fn description(&self) -> String {
         match self {
-            Self::Search(_) => "chosen by the advisor in each fold".into(),
+            Self::Search(..) => "chosen by the advisor in each fold".into(),
             Self::Fixed { members, .. } if members.len() == 1 => members[0].1.description(),
             Self::Fixed { members, .. } => {
                 format!("{} networks, the first: {}", members.len(), members[0].1.description())
@@ -118,7 +114,7 @@ impl<'a> Plan<'a> {
         trace: Option<Trace<'w>>,
     ) -> Result<(Ensemble, Record)> {
         let (members, sharpness) = match self {
-            Self::Search(advisor) => return advisor.fit(train, seed, monitor, true),
+            Self::Search(advisor, _) => return advisor.fit(train, seed, monitor, true),
             Self::Fixed { members, sharpness, .. } => (members, *sharpness),
         };
         let mut watcher = Watcher::new(monitor, trace);
@@ -143,10 +139,15 @@ impl<'a> Plan<'a> {
         monitor: &dyn Monitor,
     ) -> Result<Ensemble> {
         let (members, sharpness) = match self {
-            Self::Search(advisor) => return Ok(advisor.fit(part, seed, monitor, false)?.0),
+            Self::Search(advisor, _) if part.can_split() => {
+                return Ok(advisor.fit(part, seed, monitor, false)?.0);
+            }
+            Self::Search(_, modest) => {
+                return Ok(modest.fit(part, None, seed, &mut cancellable(monitor))?.member.into());
+            }
             Self::Fixed { members, sharpness, .. } => (members, *sharpness),
         };
-        let split = self.hold_out(part, seed)?;
+        let split = if part.can_split() { self.hold_out(part, seed)? } else { None };
         let train = split.as_ref().map_or(part, |split| part.problem.part(&split.train));
         let validation = split.as_ref().map(|split| part.problem.part(&split.test));
         Ok(Ensemble { members: fit_members(members, train, validation, seed, monitor)?, sharpness })

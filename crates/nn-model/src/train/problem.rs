@@ -141,9 +141,48 @@ impl<'a> Problem<'a> {
         Ok(())
     }
 
-    /// A row's copy among the training rows would flatter the error, so copies stay together. But
-    /// where few different rows can occur at all, new rows will be copies too.
+    /// A row with the same inputs among the training rows would flatter the error, so such rows stay
+    /// together. But where the inputs can only take a few settings, new rows will repeat them too.
     fn find_repeats(&mut self) {
+        let firsts = first_equal_rows(&self.inputs.columns());
+        let count_repeats =
+            |firsts: &[u32]| self.rows.iter().filter(|&&row| firsts[row as usize] != row).count();
+        let settings = self.rows.len() - count_repeats(&firsts);
+        if settings == self.rows.len() {
+            return;
+        }
+        self.repeated = count_repeats(&self.with_all_columns(first_equal_rows));
+        if self.has_few_settings(settings) {
+            self.split_rule = ", with the same few input settings on both sides".into();
+        } else {
+            self.groups = Some(firsts);
+            self.split_rule = ", keeping rows with equal inputs together".into();
+        }
+    }
+
+    /// Whether the table holds many of the combinations of its inputs' values, and either each input
+    /// has only a few, or each combination has many rows.
+    fn has_few_settings(&self, settings: usize) -> bool {
+        const FEW_LEVELS: usize = 5;
+        const MANY_ROWS: usize = 10;
+        let (mut combinations, mut all_have_few) = (1usize, true);
+        for (input, column) in self.schema.inputs.iter().zip(self.inputs.columns()) {
+            let levels = first_equal_rows(&[column])
+                .into_iter()
+                .zip(0..)
+                .filter(|(first, row)| first == row)
+                .count();
+            combinations = combinations.saturating_mul(levels);
+            all_have_few &= levels <= FEW_LEVELS || input.kind != nn_data::Kind::Number;
+            if combinations > 4 * settings {
+                return false;
+            }
+        }
+        all_have_few || self.rows.len() >= MANY_ROWS * settings
+    }
+
+    /// Calls `work` on the inputs' columns and then the targets'.
+    pub(crate) fn with_all_columns<R>(&self, work: impl FnOnce(&[&[f64]]) -> R) -> R {
         let labels: Vec<f64>;
         let mut columns = self.inputs.columns();
         match &self.truth {
@@ -155,13 +194,7 @@ impl<'a> Problem<'a> {
                 columns.push(&labels);
             }
         }
-        let firsts = first_equal_rows(&columns);
-        self.repeated = self.rows.iter().filter(|&&row| firsts[row as usize] != row).count();
-        let different = self.rows.len() - self.repeated;
-        if self.repeated > 0 && different >= 30 && 5 * different >= self.rows.len() {
-            self.groups = Some(firsts);
-            self.split_rule = ", keeping repeated rows together".into();
-        }
+        work(&columns)
     }
 
     pub(crate) fn part(&'a self, rows: &'a [u32]) -> Part<'a> {
@@ -227,6 +260,10 @@ fn class_weights(
 }
 
 impl Part<'_> {
+    pub(crate) fn is_weighted(&self) -> bool {
+        self.problem.weights.is_some()
+    }
+
     /// The rows, or `None` if they are the whole table in order, which is quicker to encode.
     pub(crate) fn selection(&self) -> Option<&[u32]> {
         let is_whole = self.rows.len() == self.problem.inputs.rows() && self.rows.is_sorted();
@@ -278,8 +315,14 @@ impl Part<'_> {
         ensemble.outputs(self.problem.schema, &self.problem.inputs, self.selection())
     }
 
-    /// The RMSE or the log loss of `outputs` for these rows.
+    /// Whether some of the rows can be held out, under the rules for groups and times.
+    pub(crate) fn can_split(&self) -> bool {
+        let least = if self.problem.times.is_some() { 1 } else { 2 };
+        self.problem.splitter(0).most_folds(self.rows) >= least
+    }
+
+    /// The RMSE or the log loss of `outputs` for these rows, under their weights.
     pub(crate) fn loss(&self, outputs: &DMatrix<f64>) -> f64 {
-        crate::metrics::loss(&self.problem.truth, self.rows, outputs)
+        crate::metrics::loss(&self.problem.truth, self.rows, outputs, self.row_weights().as_deref())
     }
 }

@@ -301,7 +301,6 @@ impl Recipe {
 fn fit_linear(encoded: Encoded, record: &mut Record) -> Result<Mlp> {
     let (rows, columns) = encoded.inputs.shape();
     if encoded.classes.is_none() && rows.min(columns) <= ridge::MAX_SIZE {
-        record.course = Course::new(nn_core::Stop::SmallGradient, 0, &[]);
         return ridge::fit(encoded);
     }
     // A penalty of 1 on the summed error: a standard normal prior on each weight.

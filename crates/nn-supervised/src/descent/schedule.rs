@@ -14,7 +14,8 @@ pub enum Schedule {
     Constant,
     /// `r / (1 + 9t)`
     Decaying,
-    /// A straight rise from 0 to `r` over the first 5% of the updates, then half a cosine to 0.
+    /// A straight rise from 0 to `r` over the first 5% of the updates (1,000 at most),
+    /// then half a cosine to 0.
     Cosine,
     /// For backpropagation: 1.05 times as much after an epoch that lowers the error, and 0.7 times
     /// as much after one that the guard undoes.
@@ -23,11 +24,14 @@ pub enum Schedule {
     LineSearch,
 }
 
+/// The most updates in a warm-up, so that a generous limit on epochs does not slow the start.
+const LONGEST_WARM_UP: f64 = 1_000.0;
+
 impl Schedule {
     /// What multiplies the rate in update number `done + 1` of `planned`.
     pub(super) fn factor(self, done: usize, planned: usize) -> f64 {
         let (done, planned) = (done as f64, planned as f64);
-        let warm_up = (WARM_UP * planned).floor();
+        let warm_up = (WARM_UP * planned).floor().min(LONGEST_WARM_UP);
         match self {
             Self::Decaying => 1.0 / (1.0 + (DECAY - 1.0) * done / planned),
             Self::Cosine if done < warm_up => (done + 1.0) / warm_up,
