@@ -25,6 +25,7 @@ pub use {
 pub mod decide;
 pub mod neuron;
 pub mod picture;
+pub mod remote;
 pub mod summary;
 pub mod unsupervised;
 

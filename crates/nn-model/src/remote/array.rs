@@ -1,0 +1,160 @@
+//! Predictions straight from a caller's array, a block of rows at a time, with no table between.
+
+use std::ops::Range;
+
+use nn_core::nalgebra::{DMatrix, Scalar};
+use nn_core::{Real, vectorized};
+use nn_data::{Encoding, Kind, Step};
+use nn_supervised::Mlp;
+use rayon::prelude::*;
+
+use crate::model::{output_count, sharpen};
+use crate::{Learner, Member, Model, Result};
+
+/// Encoded cells in a block, which should stay in the cache, and the bounds on its rows.
+const BLOCK_CELLS: usize = 1 << 15;
+const BLOCK_ROWS: (usize, usize) = (256, 2_048);
+
+/// A number that an [`Array`] can hold. Networks predict in the precision of the cells.
+pub trait Cell: Real + Scalar {
+    /// A member's estimates or probabilities for encoded rows.
+    fn outputs(member: &Member, rows: &DMatrix<Self>, classifies: bool) -> Result<DMatrix<f64>>;
+}
+
+impl Cell for f64 {
+    fn outputs(member: &Member, rows: &DMatrix<f64>, classifies: bool) -> Result<DMatrix<f64>> {
+        member.outputs(rows, classifies)
+    }
+}
+
+impl Cell for f32 {
+    fn outputs(member: &Member, rows: &DMatrix<f32>, classifies: bool) -> Result<DMatrix<f64>> {
+        let widened = |cells: &DMatrix<f32>| {
+            let wide = cells.as_slice().iter().map(|&cell| f64::from(cell));
+            DMatrix::from_vec(cells.nrows(), cells.ncols(), wide.collect())
+        };
+        match &member.learner {
+            Learner::Network(mlp)
+                if member.log_ceiling.is_none()
+                    && mlp.network().has_softmax() == classifies
+                    && suits_single_precision(mlp) =>
+            {
+                Ok(widened(&mlp.predict_f32(rows)?))
+            }
+            _ => member.outputs(&widened(rows), classifies),
+        }
+    }
+}
+
+/// A target far from zero for its spread, such as a time stamp, needs more than seven digits.
+fn suits_single_precision(mlp: &Mlp) -> bool {
+    let scaler = mlp.target_scaler();
+    let mut targets = scaler.offsets().iter().zip(scaler.spreads());
+    targets.all(|(offset, spread)| offset.abs() <= 100.0 * spread && (1e-20..1e20).contains(spread))
+}
+
+/// A matrix that the caller owns, with NaN for a missing cell.
+#[derive(Debug, Clone, Copy)]
+pub struct Array<'a, T> {
+    /// Rows × columns of cells.
+    pub cells: &'a [T],
+    /// The number of rows.
+    pub rows: usize,
+    /// Whether the cells stand row after row, or column after column.
+    pub by_rows: bool,
+}
+
+impl<T: Cell> Array<'_, T> {
+    fn gather(&self, rows: Range<usize>, columns: &[usize]) -> DMatrix<T> {
+        let width = self.cells.len() / self.rows;
+        let mut cells = Vec::with_capacity(rows.len() * columns.len());
+        for &column in columns {
+            if self.by_rows {
+                let block = &self.cells[rows.start * width..rows.end * width];
+                cells.extend(block.chunks_exact(width).map(|row| row[column]));
+            } else {
+                cells.extend_from_slice(&self.cells[column * self.rows..][rows.clone()]);
+            }
+        }
+        DMatrix::from_vec(rows.len(), columns.len(), cells)
+    }
+}
+
+impl Model {
+    /// The [`outputs`](Self::outputs), row after row, for an array whose `columns` are the
+    /// schema's inputs.
+    ///
+    /// `None` means that the rows need [`predict`](Self::predict): the model has categories or no
+    /// targets, or a cell or an answer is infinite, for which `predict` has the message.
+    ///
+    /// # Panics
+    /// If the array has no such columns.
+    pub fn array_outputs<T: Cell>(&self, array: Array<T>, columns: &[usize]) -> Option<Vec<f64>> {
+        let inputs = &self.schema.inputs;
+        let suits = self.is_supervised()
+            && columns.len() == inputs.len()
+            && inputs.iter().all(|input| input.kind == Kind::Number);
+        if !suits {
+            return None;
+        }
+        let outputs = output_count(&self.schema.targets);
+        let widths = self.ensemble.members.iter().map(|member| member.encoding.width());
+        let block_rows = (BLOCK_CELLS / widths.max()?).clamp(BLOCK_ROWS.0, BLOCK_ROWS.1);
+        let mut answers = vec![0.0; array.rows * outputs];
+        let fill = |(block, answers): (usize, &mut [f64])| {
+            let rows = block * block_rows..block * block_rows + answers.len() / outputs;
+            let mean = self.block_outputs(&array.gather(rows, columns))?;
+            for (output, column) in mean.as_slice().chunks_exact(mean.nrows()).enumerate() {
+                answers.chunks_exact_mut(outputs).zip(column).for_each(|(row, &y)| row[output] = y);
+            }
+            are_finite(answers).then_some(())
+        };
+        answers.par_chunks_mut(block_rows * outputs).enumerate().try_for_each(fill)?;
+        Some(answers)
+    }
+
+    fn block_outputs<T: Cell>(&self, inputs: &DMatrix<T>) -> Option<DMatrix<f64>> {
+        let is_complete = are_finite(inputs.as_slice());
+        if !is_complete && inputs.iter().any(|cell| cell.is_infinite()) {
+            return None;
+        }
+        let mut mean = DMatrix::zeros(inputs.nrows(), output_count(&self.schema.targets));
+        for alike in self.ensemble.members.chunk_by(|a, b| a.encoding == b.encoding) {
+            let encoding = &alike[0].encoding;
+            let is_encoded = is_complete && changes_nothing(encoding, inputs.ncols());
+            let encoded = (!is_encoded).then(|| encode(encoding, inputs));
+            for member in alike {
+                let rows = encoded.as_ref().unwrap_or(inputs);
+                let outputs = T::outputs(member, rows, self.classes().is_some()).ok()?;
+                let terms = mean.as_mut_slice().iter_mut().zip(outputs.as_slice());
+                terms.for_each(|(sum, output)| *sum += member.share * output);
+            }
+        }
+        sharpen(&mut mean, self.ensemble.sharpness);
+        Some(mean)
+    }
+}
+
+fn are_finite<T: Real>(cells: &[T]) -> bool {
+    vectorized(
+        #[inline(always)]
+        || cells.iter().fold(true, |all, cell| all & (cell.abs() < T::infinity())),
+    )
+}
+
+/// Whether rows with no missing cell are their own encoding.
+fn changes_nothing(encoding: &Encoding, inputs: usize) -> bool {
+    let mut features = encoding.features().iter().enumerate();
+    encoding.width() == inputs
+        && features.all(|(at, own)| own.input == at && matches!(own.step, Step::Number { .. }))
+}
+
+fn encode<T: Cell>(encoding: &Encoding, inputs: &DMatrix<T>) -> DMatrix<T> {
+    let rows = inputs.nrows();
+    let mut cells = Vec::with_capacity(rows * encoding.width());
+    for feature in encoding.features() {
+        let column = &inputs.as_slice()[feature.input * rows..][..rows];
+        cells.extend(column.iter().map(|cell| T::of(feature.step.apply(cell.widen()))));
+    }
+    DMatrix::from_vec(rows, encoding.width(), cells)
+}
