@@ -14,19 +14,27 @@ pub(crate) struct Options {
     /// Time nnbox beside other programs, and print the ratios
     #[arg(long)]
     peers: bool,
+    /// Score the advisor on the tables and splits in this folder; NAMES picks among the tables
+    #[arg(long, value_name = "DIR", conflicts_with = "peers")]
+    accuracy: Option<PathBuf>,
     /// Use this interpreter's packages, torch perhaps, instead of installing the peers
-    #[arg(long, requires = "peers")]
+    #[arg(long)]
     python: Option<PathBuf>,
 }
 
 pub(crate) fn run(options: Options) -> Result<()> {
-    if !options.peers {
+    if !options.peers && options.accuracy.is_none() {
         return cargo("bench --package nn-benches --").arg(options.names.join("|")).run();
     }
     let python = match options.python {
         Some(interpreter) => Environment::of(interpreter),
         None => Environment::prepare("peers", "benches/peers/requirements.txt")?,
     };
+    if let Some(folder) = options.accuracy {
+        cargo("build --release --package nn-cli").run()?;
+        let folders = [release_folder()?, std::path::absolute(folder)?];
+        return python.module("benches.peers.accuracy").args(folders).args(options.names).run();
+    }
     cargo("build --release --package nn-cli --package nn-benches").run()?;
     python.module("benches.peers").arg(release_folder()?).args(options.names).run()
 }

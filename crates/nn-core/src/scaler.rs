@@ -1,6 +1,7 @@
 //! Column statistics, and the affine scaling that learners derive from them.
 
 use nalgebra::DMatrix;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{self, InputError};
@@ -39,32 +40,53 @@ impl Moments {
     /// The statistics of each column, skipping NaN.
     pub fn of_columns(matrix: &DMatrix<f64>) -> Vec<Self> {
         let rows = matrix.nrows();
-        (0..matrix.ncols()).map(|at| Self::of(&matrix.as_slice()[at * rows..][..rows])).collect()
+        /// Cells from which a second thread pays.
+        const PARALLEL_CELLS: usize = 1 << 20;
+        let of_column = |at: usize| Self::of(&matrix.as_slice()[at * rows..][..rows]);
+        match matrix.len() < PARALLEL_CELLS {
+            true => (0..matrix.ncols()).map(of_column).collect(),
+            false => (0..matrix.ncols()).into_par_iter().map(of_column).collect(),
+        }
     }
 
     fn measure(values: &[f64], weights: &[f64], weigh: impl Fn(f64, f64) -> f64 + Copy) -> Self {
-        let column = Weighted { values, weights, weigh };
-        let count = column.fold(0.0, |_, weight| weight, |a, b| a + b);
+        let [counts, lows, highs] = fold_lanes(
+            values,
+            weights,
+            [0.0, f64::MAX, f64::MIN],
+            move |[count, low, high], value, weight| {
+                let weight = weigh(value, weight);
+                let (below, above) =
+                    ((weight > 0.0) & (value < low), (weight > 0.0) & (value > high));
+                [count + weight, if below { value } else { low }, if above { value } else { high }]
+            },
+        );
+        let count: f64 = counts.iter().sum();
         if count == 0.0 {
             return Self::EMPTY;
         }
-        let min = column.fold(f64::MAX, |value, _| value, |a, b| if b < a { b } else { a });
-        let max = column.fold(f64::MIN, |value, _| value, |a, b| if b > a { b } else { a });
-        // Measured from the middle, in half-ranges, no sum overflows or vanishes whatever the unit.
-        let (middle, half) = (min / 2.0 + max / 2.0, max / 2.0 - min / 2.0);
+        let (min, max) =
+            (lows.into_iter().fold(f64::MAX, f64::min), highs.into_iter().fold(f64::MIN, f64::max));
+        // Measured in half-ranges, no sum overflows or vanishes whatever the unit.
+        let half = max / 2.0 - min / 2.0;
         if half < f64::MIN_POSITIVE {
             return Self { count, mean: min, deviation: 0.0, min, max };
         }
         let per_half = half.recip();
-        let first =
-            column.fold(0.0, |value, weight| weight * ((value - middle) * per_half), |a, b| a + b);
-        let mean = middle + half * (first / count);
-        let second = column.fold(
-            0.0,
-            |value, weight| weight * ((value - mean) * per_half).powi(2),
-            |a, b| a + b,
-        );
-        Self { count, mean, deviation: half * (second / count).sqrt(), min, max }
+        let about = |centre: f64| {
+            let sums =
+                fold_lanes(values, weights, [0.0; 2], move |[first, second], value, weight| {
+                    let weight = weigh(value, weight);
+                    let gap = (if weight > 0.0 { value } else { centre } - centre) * per_half;
+                    [first + weight * gap, second + weight * gap * gap]
+                });
+            let [first, second] = sums.map(|lanes| lanes.iter().sum::<f64>() / count);
+            (centre + half * first, second - first * first)
+        };
+        let (mean, variance) = about(min / 2.0 + max / 2.0);
+        // A variance that is small beside the range has lost digits in that subtraction.
+        let (mean, variance) = if variance < 1e-3 { about(mean) } else { (mean, variance) };
+        Self { count, mean, deviation: half * variance.max(0.0).sqrt(), min, max }
     }
 
     /// The statistics of both sets of values together (Chan, Golub and LeVeque).
@@ -90,47 +112,33 @@ impl Moments {
     }
 }
 
-/// Values, and a rule for the weight of each.
-struct Weighted<'a, Weigh> {
-    values: &'a [f64],
-    weights: &'a [f64],
-    weigh: Weigh,
-}
+/// The rows of running results that [`fold_lanes`] keeps.
+const LANES: usize = 32;
 
-impl<Weigh: Fn(f64, f64) -> f64> Weighted<'_, Weigh> {
-    /// Joins `term(value, weight)` over the values that have any weight.
-    ///
-    /// Terms are joined into a row of running results, because that plain loop always vectorises.
-    fn fold(
-        &self,
-        neutral: f64,
-        term: impl Fn(f64, f64) -> f64,
-        join: impl Fn(f64, f64) -> f64,
-    ) -> f64 {
-        const WIDTH: usize = 128;
-        let mut results = [neutral; WIDTH];
-        vectorized(
-            #[inline(always)]
-            || {
-                for (values, weights) in self.values.chunks(WIDTH).zip(self.weights.chunks(WIDTH)) {
-                    for (result, (&value, &weight)) in
-                        results.iter_mut().zip(values.iter().zip(weights))
-                    {
-                        let weight = (self.weigh)(value, weight);
-                        *result =
-                            join(*result, if weight > 0.0 { term(value, weight) } else { neutral });
+/// Folds values and their weights into `N` results in each lane.
+#[inline(always)]
+fn fold_lanes<const N: usize>(
+    values: &[f64],
+    weights: &[f64],
+    start: [f64; N],
+    step: impl Fn([f64; N], f64, f64) -> [f64; N],
+) -> [[f64; LANES]; N] {
+    vectorized(
+        #[inline(always)]
+        move || {
+            let mut results = start.map(|value| [value; LANES]);
+            // A loop of unknown length is vectorised as a whole; unrolled, its selects would not be.
+            for (values, weights) in values.chunks(LANES).zip(weights.chunks(LANES)) {
+                for (lane, (&value, &weight)) in (0..LANES).zip(values.iter().zip(weights)) {
+                    let after = step(std::array::from_fn(|at| results[at][lane]), value, weight);
+                    for at in 0..N {
+                        results[at][lane] = after[at];
                     }
                 }
-                let mut width = self.values.len().next_power_of_two().min(WIDTH) / 2;
-                while width > 0 {
-                    let (low, high) = results.split_at_mut(width);
-                    low.iter_mut().zip(high).for_each(|(low, high)| *low = join(*low, *high));
-                    width /= 2;
-                }
-            },
-        );
-        results[0]
-    }
+            }
+            results
+        },
+    )
 }
 
 /// Maps each column by `(x − offset) / spread`. A constant column is only shifted.

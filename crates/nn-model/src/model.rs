@@ -125,7 +125,7 @@ impl Ensemble {
         rows: Option<&[u32]>,
     ) -> Result<DMatrix<f64>> {
         /// Cells that are encoded at once: a wide encoding of a long table would not fit in memory.
-        const BLOCK_CELLS: usize = 1 << 20;
+        const BLOCK_CELLS: usize = 1 << 19;
         let count = rows.map_or(inputs.rows(), <[u32]>::len);
         let classifies = classes_of(&schema.targets).is_some();
         let mut mean = DMatrix::zeros(count, output_count(&schema.targets));
