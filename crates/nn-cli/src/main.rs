@@ -30,6 +30,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    nn_model::keep_freed_memory();
     let Cli { command, flags } = Cli::parse();
     let console = Console::new(flags);
     let outcome = command.run(&console);

@@ -21,6 +21,7 @@ pub mod random;
 pub mod training;
 
 mod lines;
+mod memory;
 mod order;
 mod real;
 mod scaler;
@@ -28,6 +29,7 @@ mod simd;
 
 pub use check::InputError;
 pub use lines::{LINE_ALIGNMENT, Lines, LinesMut, LinesRef};
+pub use memory::keep_freed_memory;
 pub use order::{RowOrder, RowSequence};
 pub use real::{Precision, Real};
 pub use scaler::{Moments, Scaler};

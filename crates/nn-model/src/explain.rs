@@ -102,7 +102,7 @@ pub(crate) fn importance(
         return Ok(Vec::new());
     }
     // Few rows are shuffled several times over, or the luck of one shuffle would show.
-    let rows = even_sample(rows, affordable).repeat((affordable.min(200) / rows.len()).max(1));
+    let rows = even_sample(rows, affordable).repeat((affordable.min(60) / rows.len()).max(1));
     let mut donors = rows.clone();
     donors.shuffle(&mut generator(0));
     let (probe, columns) = (Probe::new(schema, ensemble, inputs, &rows), inputs.columns());

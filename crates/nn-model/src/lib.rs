@@ -16,7 +16,7 @@
 //! # Ok::<(), nn_model::Error>(())
 //! ```
 
-pub use nn_core::nalgebra;
+pub use nn_core::{keep_freed_memory, nalgebra};
 pub use {
     nn_data as data, nn_decision as decision, nn_supervised as supervised,
     nn_unsupervised as self_organising,

@@ -89,6 +89,22 @@ pub(crate) fn loss(
     }
 }
 
+/// The name and the value of [`Metrics::headline`], without the cost of the other scores.
+pub(crate) fn headline(
+    truth: &TargetValues,
+    rows: &[u32],
+    outputs: &DMatrix<f64>,
+) -> (&'static str, f64) {
+    let TargetValues::Classes(classes) = truth else {
+        return ("rmse", loss(truth, rows, outputs, None));
+    };
+    let right = rows
+        .iter()
+        .enumerate()
+        .filter(|&(at, &row)| likeliest(outputs, at) == classes[row as usize] as usize);
+    ("accuracy", right.count() as f64 / rows.len() as f64)
+}
+
 impl Metrics {
     /// Scores `outputs`, which have a row for each of `rows`. Those must have their targets.
     pub(crate) fn new(truth: &TargetValues, rows: &[u32], outputs: &DMatrix<f64>) -> Self {

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::problem::{Part, Problem};
 use super::recipe::Recipe;
 use crate::explain::{even_sample, importance};
+use crate::metrics::headline;
 use crate::monitor::cancellable;
 use crate::{Ensemble, Error, Estimate, HeldOut, Metrics, Monitor, Record, Result};
 
@@ -128,9 +129,10 @@ impl Assessment {
     pub(crate) fn new(problem: &Problem, tests: &[Tested], method: String) -> Self {
         const MAX_HELD_OUT: (usize, usize) = (6_000, 60_000);
         let rows: Vec<u32> = tests.iter().flat_map(|test| test.rows.iter().copied()).collect();
-        let score =
-            |rows: &[u32], outputs: &DMatrix<f64>| Metrics::new(&problem.truth, rows, outputs);
+
         let outputs = stacked(tests.iter().map(|test| &test.outputs));
+        let headline =
+            |rows: &[u32], outputs: &DMatrix<f64>| headline(&problem.truth, rows, outputs).1;
         let constant = |test: &Tested| {
             DMatrix::from_fn(test.rows.len(), test.constant.len(), |_, at| test.constant[at])
         };
@@ -139,10 +141,10 @@ impl Assessment {
         let folds = tests.iter().filter(|_| rows.len() >= 3 * tests.len());
         let estimate = Estimate {
             method,
-            metrics: score(&rows, &outputs),
-            folds: folds.map(|test| score(&test.rows, &test.outputs).headline()).collect(),
-            constant: score(&rows, &stacked(constants.iter())).headline(),
-            linear: score(&rows, &stacked(tests.iter().map(|test| &test.linear))).headline(),
+            metrics: Metrics::new(&problem.truth, &rows, &outputs),
+            folds: folds.map(|test| headline(&test.rows, &test.outputs)).collect(),
+            constant: headline(&rows, &stacked(constants.iter())),
+            linear: headline(&rows, &stacked(tests.iter().map(|test| &test.linear))),
         };
 
         let positions: Vec<u32> = (0..rows.len() as u32).collect();

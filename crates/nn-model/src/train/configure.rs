@@ -44,12 +44,13 @@ pub(crate) struct Size {
 }
 
 impl Size {
-    pub(crate) fn of(problem: &Problem) -> Self {
-        let (schema, all) = (problem.schema, problem.part(&problem.rows));
+    pub(crate) fn of(problem: &Problem, options: &TrainOptions) -> Self {
+        // One row shows all columns but the flags for missing cells, which only a strict limit must count.
+        let rows = if options.max_weights.is_some() { &problem.rows } else { &problem.rows[..1] };
+        let schema = problem.schema;
         Self {
             rows: problem.rows.len(),
-            inputs: Encoding::fit(schema, &problem.inputs, all.selection(), Default::default())
-                .width(),
+            inputs: Encoding::fit(schema, &problem.inputs, Some(rows), Default::default()).width(),
             numbers: schema.inputs.iter().filter(|input| input.kind == Kind::Number).count(),
             outputs: problem.outputs(),
             classifies: problem.classifies(),

@@ -26,11 +26,10 @@ pub use self::options::{
 };
 use self::plan::Plan;
 use self::problem::{Part, Problem};
+use crate::metrics::headline;
 use crate::monitor::Trace;
 use crate::summary::counted;
-use crate::{
-    Dataset, Ensemble, Error, Metrics, Model, Monitor, Record, Result, RowCounts, TableOptions,
-};
+use crate::{Dataset, Ensemble, Error, Model, Monitor, Record, Result, RowCounts, TableOptions};
 
 /// With fewer rows, a held-out error would be mostly chance.
 const LEAST_ROWS_TO_TEST: usize = 10;
@@ -308,9 +307,8 @@ fn score_training(train: Part, ensemble: &Ensemble, record: &mut Record) -> Resu
     let train = train.problem.part(&sample);
     let outputs = train.outputs(ensemble)?;
     check::finite("predictions for the training rows", outputs.as_slice(), outputs.nrows())?;
-    let (metrics, moments) =
-        (Metrics::new(&train.problem.truth, train.rows, &outputs), train.target_moments());
-    let score = metrics.headline();
+    let ((name, score), moments) =
+        (headline(&train.problem.truth, train.rows, &outputs), train.target_moments());
     let has_learned = match train.problem.classifies() {
         // The plain scores do not show what a weighted fit was asked for.
         _ if train.is_weighted() => true,
@@ -334,7 +332,7 @@ fn score_training(train: Part, ensemble: &Ensemble, record: &mut Record) -> Resu
             .notes
             .push("the model is no better than a constant answer on its own training rows".into());
     }
-    record.scores.push((format!("training_{}", metrics.headline_name()), score));
+    record.scores.push((format!("training_{name}"), score));
     Ok(())
 }
 

@@ -28,7 +28,7 @@ impl<'a> Plan<'a> {
         single_fit: Option<&str>,
     ) -> Result<Self> {
         let (options, resumed) = (&job.options, job.resumed.as_ref());
-        let size = Size::of(problem);
+        let size = Size::of(problem, options);
         let kind = options.kind(resumed);
         let is_open = kind == ModelKind::Mlp
             && options.hidden.is_none()
