@@ -87,12 +87,7 @@ impl<'a> Scene<'a> {
         Ok(Self { model, table, inputs, truth, rows })
     }
 
-    /// The number of rows that samples are drawn from: those with targets, if any has them.
-    pub fn rows(&self) -> usize {
-        self.rows.len()
-    }
-
-    /// At most `most` of those rows, evenly spaced.
+    /// At most `most` rows, evenly spaced. They have the targets, if any row has.
     pub fn sample(&self, most: usize) -> Vec<u32> {
         even_sample(&self.rows, most)
     }
@@ -250,4 +245,61 @@ fn largest_weights(weights: &DVector<f64>) -> (Plane, [DVector<f64>; 2]) {
     let pair = [order[0], order[1]];
     let axis = |chosen: usize| DVector::from_fn(weights.len(), |at, _| f64::from(at == chosen));
     (Plane::Weights(pair), pair.map(axis))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{TrainJob, TrainOptions, Validation};
+
+    /// A network that has learned `z = 2x − y`, and its table.
+    fn plane_model() -> (Model, Table) {
+        let column = |name: &str, value: fn(f64, f64) -> f64| {
+            let cells = (0..64).map(|row| value(f64::from(row % 8), f64::from(row / 8)));
+            Column::numbers(name, cells.collect())
+        };
+        let columns =
+            vec![column("x", |x, _| x), column("y", |_, y| y), column("z", |x, y| 2.0 * x - y)];
+        let table = Table::new("plane", columns).unwrap();
+        let options = TrainOptions {
+            target: Some("z".into()),
+            hidden: Some(vec![2]),
+            validation: Some("0".parse::<Validation>().unwrap()),
+            ..TrainOptions::default()
+        };
+        (TrainJob::new(table.clone(), options, None).unwrap().train(&(), None).unwrap(), table)
+    }
+
+    #[test]
+    fn a_field_has_its_first_input_down_the_rows() {
+        let (model, table) = plane_model();
+        let scene = Scene::new(&model, &table).unwrap();
+        let field = scene.outputs_over([1, 0], [[0.0, 7.0], [1.0, 5.0]]).unwrap();
+        let (z, last) = (&field.layers[0], field.layers[0].nrows() - 1);
+        for (found, wanted) in [(z[(0, 0)], 2.0), (z[(last, 0)], -5.0), (z[(0, last)], 10.0)] {
+            assert!((found - wanted).abs() < 0.1, "{found} for {wanted}");
+        }
+    }
+
+    #[test]
+    fn the_error_surface_is_lowest_near_the_saved_weights() {
+        let (model, table) = plane_model();
+        let surface = Scene::new(&model, &table).unwrap().error_surface().unwrap().unwrap();
+        let errors = &surface.field.layers[0];
+        let distance = |point: &usize| {
+            let [first, second] = grid_point(surface.field.spans, errors.nrows(), *point);
+            first.hypot(second)
+        };
+        let nearest = (0..errors.len()).min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        assert!(errors[nearest.unwrap()] < 0.2 * errors.mean());
+        assert_eq!((surface.path[0].0, surface.path.last().unwrap().1), (1, [0.0; 2]));
+    }
+
+    #[test]
+    fn the_principal_plane_holds_the_two_longest_moves() {
+        let moves = DMatrix::from_diagonal(&DVector::from_vec(vec![1.0, 3.0, 2.0]));
+        let (plane, [first, second]) = principal_plane(&moves).unwrap();
+        assert!(matches!(plane, Plane::Movement(share) if (share - 13.0 / 14.0).abs() < 1e-12));
+        assert!((first[1].abs() - 1.0).abs() < 1e-12 && (second[2].abs() - 1.0).abs() < 1e-12);
+    }
 }

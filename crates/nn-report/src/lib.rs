@@ -17,14 +17,20 @@
 
 mod chart;
 mod course;
+mod decision;
+mod neuron;
 mod page;
 mod select;
 mod supervised;
+mod unsupervised;
 mod words;
 
 use nn_model::data::Table;
+use nn_model::decide::Advice;
 use nn_model::picture::Scene;
-use nn_model::{CrossValidation, Model, Result};
+use nn_model::{CrossValidation, Learner, Model, Result};
+
+pub use crate::neuron::NeuronReport;
 
 /// The report on a model of any kind, drawn on the rows of `table`.
 ///
@@ -33,10 +39,24 @@ use nn_model::{CrossValidation, Model, Result};
 /// targets.
 pub fn model_report(model: &Model, table: &Table) -> Result<String> {
     let scene = Scene::new(model, table)?;
-    Ok(supervised::model_page(&scene)?.render())
+    let page = match model.learner() {
+        Learner::Network(_) | Learner::Counter(_) => supervised::model_page(&scene),
+        Learner::Map { map, labels } => unsupervised::map::page(&scene, map, labels),
+        Learner::Hebb(layer) => unsupervised::hebb::page(&scene, layer),
+        Learner::Hopfield(memory) => unsupervised::hopfield::page(&scene, memory),
+    };
+    Ok(page?.render())
 }
 
 /// The report on a cross-validation.
 pub fn cv_report(result: &CrossValidation) -> String {
     supervised::cv_page(result).render()
+}
+
+/// The report on a decision.
+///
+/// # Errors
+/// If the risk set of a problem with two states cannot be found.
+pub fn decision_report(advice: &Advice) -> Result<String> {
+    Ok(decision::page(advice)?.render())
 }

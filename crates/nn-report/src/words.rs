@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use nn_model::data::{Table, Targets};
+use nn_model::picture::Scene;
 use nn_model::summary::{counted, whole};
 
 /// A column's name with its unit, unless the name already holds that.
@@ -51,6 +52,11 @@ pub(crate) fn some_of(shown: usize, all: usize, noun: &str) -> String {
     } else {
         counted(all, noun)
     }
+}
+
+/// Such as `600 of 9,568 rows of plant.csv`.
+pub(crate) fn rows_of(scene: &Scene, shown: usize) -> String {
+    format!("{} of {}", some_of(shown, scene.table.rows(), "row"), file_name(scene.table))
 }
 
 /// A sentence, with a space before it, on what a figure leaves out; or nothing.

@@ -8,6 +8,7 @@ use nn_model::data::Source;
 use nn_model::decide::{DecideJob, DecideOptions};
 
 use super::files::{Outputs, save_table};
+use super::report::ReportFlag;
 use crate::console::Console;
 use crate::failure::Outcome;
 
@@ -29,13 +30,17 @@ pub(crate) struct Decide {
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     rule: Option<PathBuf>,
     #[command(flatten)]
+    report: ReportFlag,
+    #[command(flatten)]
     reading: TableOptions,
 }
 
 impl Decide {
     pub(super) fn run(self, console: &Console) -> Outcome {
         let inputs = [&self.loss].into_iter().chain(&self.likelihood).chain(&self.prior);
-        let rule = Outputs::beside(inputs).optional(self.rule.as_ref())?;
+        let mut outputs = Outputs::beside(inputs);
+        let rule = outputs.optional(self.rule.as_ref())?;
+        let report = self.report.open(&mut outputs)?;
         let [likelihood, prior] = [self.likelihood, self.prior].map(|path| path.map(Source::path));
         let losses = Source::path(self.loss);
         let job = DecideJob::read(losses, likelihood, prior, &self.reading, self.options)?;
@@ -45,6 +50,7 @@ impl Decide {
         if let Some(output) = rule {
             save_table(&advice.rule_table()?, output)?;
         }
+        report.save(|| nn_report::decision_report(&advice))?;
         let mut json = advice.to_json();
         json["seconds"] = seconds.into();
         console.print(&advice.summary(), &json)

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use nn_model::data::{Output, Source};
 use nn_model::neuron::{
-    Catalogue, CurveOptions, LearnOptions, NeuronOptions, NeuronResult, Numbers, SpikeOptions,
-    Stimuli, StimulusColumns, Transfer,
+    Catalogue, CurveOptions, LearnOptions, NeuronOptions, Numbers, SpikeOptions, Stimuli,
+    StimulusColumns, Transfer,
 };
 use nn_model::{Error, TableOptions};
+use nn_report::NeuronReport;
 
 use super::files::{Outputs, save_table};
+use super::report::ReportFlag;
 use crate::console::Console;
 use crate::failure::Outcome;
 
@@ -27,6 +29,8 @@ pub(crate) struct Neuron {
     /// Write the table there, and print a summary instead
     #[arg(long, short, global = true, value_name = "FILE", help_heading = "Output")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportFlag,
 }
 
 #[derive(clap::Subcommand)]
@@ -134,7 +138,7 @@ impl Job {
         }
     }
 
-    fn run(&self) -> Outcome<Box<dyn NeuronResult>> {
+    fn run(&self) -> Outcome<Box<dyn NeuronReport>> {
         Ok(match self {
             Self::List => Box::new(Catalogue),
             Self::Curve { activation, options } => Box::new(options.tabulate(*activation)?),
@@ -161,8 +165,11 @@ impl Neuron {
     pub(super) fn run(self, console: &Console) -> Outcome {
         let job = self.job.unwrap_or(Job::List);
         let path = self.output.as_ref().filter(|path| path.as_os_str() != "-");
-        let file = Outputs::beside(job.data()).optional(path)?;
+        let mut outputs = Outputs::beside(job.data());
+        let file = outputs.optional(path)?;
+        let report = self.report.open(&mut outputs)?;
         let result = job.run()?;
+        report.save(|| result.report())?;
         let json = if console.wants_json() { result.to_json() } else { Default::default() };
         if let Some(file) = file {
             save_table(&result.to_table()?, file)?;

@@ -9,6 +9,7 @@ use nn_model::unsupervised::{
 };
 
 use super::files::{ModelFiles, Outputs, save_table};
+use super::report::ReportFlag;
 use crate::console::Console;
 use crate::failure::Outcome;
 
@@ -46,6 +47,8 @@ pub(crate) struct Map {
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     units: Option<PathBuf>,
     #[command(flatten)]
+    report: ReportFlag,
+    #[command(flatten)]
     reading: TableOptions,
 }
 
@@ -54,11 +57,14 @@ impl Map {
         let mut outputs = Outputs::beside([&self.data].into_iter().chain(self.options.init_file()));
         let files = self.files.open(&mut outputs)?;
         let units = outputs.optional(self.units.as_ref())?;
+        let report = self.report.open(&mut outputs)?;
         let job = MapJob::read(Source::path(self.data), &self.reading, self.options)?;
+        let save_report = report.on_copy_of(job.table());
         let model = files.fit_and_save(console, |monitor, trace| {
             job.fit(monitor, trace).map(|fitted| (fitted.model, Some(fitted.seconds)))
         })?;
-        units.map_or(Ok(()), |output| save_table(&model.units(None)?.to_table()?, output))
+        units.map_or(Ok(()), |output| save_table(&model.units(None)?.to_table()?, output))?;
+        save_report(&model)
     }
 }
 
@@ -73,6 +79,8 @@ pub(crate) struct Hebb {
     #[command(flatten)]
     files: ModelFiles,
     #[command(flatten)]
+    report: ReportFlag,
+    #[command(flatten)]
     reading: TableOptions,
 }
 
@@ -80,8 +88,12 @@ impl Hebb {
     fn run(self, console: &Console) -> Outcome {
         let mut outputs = Outputs::beside([&self.data].into_iter().chain(self.options.init_file()));
         let files = self.files.open(&mut outputs)?;
+        let report = self.report.open(&mut outputs)?;
         let job = HebbJob::read(Source::path(self.data), &self.reading, self.options)?;
-        files.fit_and_save(console, |monitor, trace| Ok((job.fit(monitor, trace)?, None))).map(drop)
+        let save_report = report.on_copy_of(job.table());
+        save_report(
+            &files.fit_and_save(console, |monitor, trace| Ok((job.fit(monitor, trace)?, None)))?,
+        )
     }
 }
 
@@ -99,14 +111,20 @@ pub(crate) struct Hopfield {
     #[command(flatten)]
     files: ModelFiles,
     #[command(flatten)]
+    report: ReportFlag,
+    #[command(flatten)]
     reading: TableOptions,
 }
 
 impl Hopfield {
     fn run(self, console: &Console) -> Outcome {
         let inputs = [&self.patterns].into_iter().chain(self.options.init_file());
-        let files = self.files.open(&mut Outputs::beside(inputs))?;
+        let mut outputs = Outputs::beside(inputs);
+        let files = self.files.open(&mut outputs)?;
+        let report = self.report.open(&mut outputs)?;
         let job = HopfieldJob::read(Source::path(self.patterns), &self.reading, self.options)?;
-        files.fit_and_save(console, |monitor, trace| Ok((job.fit(monitor, trace)?, None))).map(drop)
+        let model =
+            files.fit_and_save(console, |monitor, trace| Ok((job.fit(monitor, trace)?, None)))?;
+        report.save(|| nn_report::model_report(&model, job.table()))
     }
 }

@@ -22,6 +22,7 @@ pub(crate) struct Axis {
     pub(super) title: String,
     pub(crate) ends: [f64; 2],
     scale: Scale,
+    most_ticks: usize,
 }
 
 impl Axis {
@@ -36,7 +37,7 @@ impl Axis {
             _ if size < 1e-290 => [-1.0, 1.0],
             _ => [low - 0.1 * size, high + 0.1 * size],
         };
-        Self { title: title.to_owned(), ends, scale: Scale::Linear }
+        Self { title: title.to_owned(), ends, scale: Scale::Linear, most_ticks: usize::MAX }
     }
 
     /// The same with a margin, so that no mark touches the frame.
@@ -65,6 +66,7 @@ impl Axis {
             title: format!("{} (log scale)", self.title),
             ends: [low / margin, high * margin],
             scale: Scale::Logarithmic,
+            ..self
         }
     }
 
@@ -77,7 +79,12 @@ impl Axis {
     pub(crate) fn names<S: AsRef<str>>(title: &str, names: impl IntoIterator<Item = S>) -> Self {
         let names: Vec<String> = names.into_iter().map(|name| name.as_ref().to_owned()).collect();
         let ends = [-0.5, names.len().max(1) as f64 - 0.5];
-        Self { title: title.to_owned(), ends, scale: Scale::Names(names) }
+        Self { title: title.to_owned(), ends, scale: Scale::Names(names), most_ticks: usize::MAX }
+    }
+
+    /// Limits the number of ticks.
+    pub(crate) fn sparse(self, most_ticks: usize) -> Self {
+        Self { most_ticks, ..self }
     }
 
     /// Swaps the ends, so that a list reads from the top.
@@ -101,8 +108,9 @@ impl Axis {
 
     /// About `most` round values or fewer, each with its text.
     pub(super) fn ticks(&self, most: usize) -> Vec<(f64, String)> {
-        let ([low, high], most) = (extent(self.ends), most.max(2));
+        let ([low, high], most) = (extent(self.ends), most.max(2).min(self.most_ticks));
         match &self.scale {
+            _ if most == 0 => Vec::new(),
             Scale::Linear => round_ticks(low, high, (high - low) / most as f64),
             Scale::Whole => round_ticks(low, high, ((high - low) / most as f64).max(1.0)),
             Scale::Names(names) => {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Axis;
+use super::{Axis, extent};
 
 /// Red, green and blue, as `0xRRGGBB`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,6 +80,13 @@ impl Shades {
     /// From nearly white to dark blue.
     pub(crate) fn amount(axis: Axis) -> Self {
         Self { axis, stops: &[0xf4f8fc, 0xb5d4ea, 0x56a0d0, 0x1668a8, 0x08305f] }
+    }
+
+    /// From red through white, which is zero, to blue.
+    pub(crate) fn signed(title: &str, values: impl IntoIterator<Item = f64>) -> Self {
+        let [_, most] = extent(values.into_iter().map(f64::abs));
+        let stops = &[0xa84300, 0xeda566, 0xf7f7f7, 0x72b0d8, 0x005a8f];
+        Self { axis: Axis::exact(title, [-most, most]), stops }
     }
 
     pub(super) fn step(&self, step: usize) -> Color {

@@ -118,6 +118,11 @@ impl Drawing {
         self.parts.push(part);
     }
 
+    /// What it adds to a file.
+    pub(crate) fn bytes(&self) -> usize {
+        self.parts.iter().map(|part| part.0.len()).sum()
+    }
+
     pub(crate) fn text(&mut self, at: Point, text: &Text) {
         self.add(text.at(at));
     }

@@ -45,7 +45,7 @@ impl Plot {
     pub(crate) fn new(size: Point, x: Axis, y: Axis) -> Self {
         let title_room = |axis: &Axis| if axis.title.is_empty() { 0.0 } else { 20.0 };
         let y_ticks =
-            |height: f64| y.ticks((height / if y.has_names() { LINE } else { 42.0 }) as usize);
+            |height: f64| y.ticks((height / if y.has_names() { LINE } else { 30.0 }) as usize);
         let y_room = widest(&y_ticks(size[1] - 50.0)).clamp(22.0, 0.42 * size[0]);
         let left = title_room(&y) + y_room + 10.0;
         let width = size[0] - left - 16.0;
@@ -99,7 +99,11 @@ impl Plot {
         let note_room = bars.iter().map(|bar| Text::minor(&bar.note).width()).fold(0.0, f64::max);
         x.ends[1] += (x.ends[1] - x.ends[0]) * 2.0 * note_room / width;
         let y = Axis::names("", bars.iter().map(|bar| &bar.name)).reversed();
-        let mut plot = Self::new([width, 54.0 + 22.0 * bars.len() as f64], x, y);
+        let mut plot = Self::new(
+            [width, 54.0 + (36.0 * bars.len() as f64).min(286.0).max(21.0 * bars.len() as f64)],
+            x,
+            y,
+        );
         for (row, bar) in bars.iter().enumerate() {
             let row = row as f64;
             plot.rectangle([0.0, row - 0.34], [bar.value, row + 0.34], bar.color);
@@ -119,11 +123,6 @@ impl Plot {
         points.into_iter().map(|point| self.at(point)).collect()
     }
 
-    /// The size of the area between the axes.
-    pub(crate) fn area(&self) -> Point {
-        self.area
-    }
-
     pub(crate) fn line(&mut self, points: impl IntoIterator<Item = Point>, pen: Pen) {
         self.drawing.line(self.all_at(points), pen);
     }
@@ -135,13 +134,17 @@ impl Plot {
     /// A line with a dot at each point, if those are few.
     pub(crate) fn dotted_line(&mut self, points: &[Point], series: usize) {
         self.line(points.iter().copied(), Pen::series(series));
-        if points.len() <= 15 {
+        if points.len() <= 12 {
             self.marks(points.iter().copied(), Mark::dot(Color::series(series), 3.5));
         }
     }
 
     pub(crate) fn rectangle(&mut self, from: Point, to: Point, fill: Color) {
         self.drawing.rectangle(self.at(from), self.at(to), fill);
+    }
+
+    pub(crate) fn polygon(&mut self, corners: impl IntoIterator<Item = Point>, fill: Color) {
+        self.drawing.polygon(self.all_at(corners), fill);
     }
 
     pub(crate) fn horizontal(&mut self, y: f64, pen: Pen) {
@@ -165,6 +168,26 @@ impl Plot {
     /// Fills the area with `[columns, rows]` cells, coloured by column and row from the top left.
     pub(crate) fn cells(&mut self, counts: [usize; 2], color: impl Fn(usize, usize) -> Color) {
         self.drawing.cells(self.corner, self.area, counts, color);
+    }
+
+    /// The same with a text in each cell, which shrinks to fit.
+    pub(crate) fn table(
+        &mut self,
+        counts: [usize; 2],
+        cell: impl Fn(usize, usize) -> (Color, String),
+    ) {
+        self.cells(counts, |column, row| cell(column, row).0);
+        let [width, height] = [0, 1].map(|axis| self.area[axis] / counts[axis] as f64);
+        for (row, column) in (0..counts[1]).flat_map(|row| (0..counts[0]).map(move |at| (row, at)))
+        {
+            let (color, content) = cell(column, row);
+            if !content.is_empty() {
+                let text = Text::new(content).centred().color(color.contrast());
+                let size =
+                    (12.0 * (width - 2.0) / text.width()).min((0.5 * height).clamp(10.0, 14.0));
+                self.drawing.text(self.at([column as f64, row as f64]), &text.size(size));
+            }
+        }
     }
 
     /// Colours the area by how far along each axis a place is, from 0 to 1.

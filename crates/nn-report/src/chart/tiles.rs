@@ -54,4 +54,27 @@ impl Drawing {
             }
         });
     }
+
+    /// The same with regular hexagons `step` apart, whose odd rows lie half a step to the right.
+    pub(crate) fn hexagons(
+        &mut self,
+        corner: Point,
+        step: f64,
+        [columns, rows]: [usize; 2],
+        color: impl Fn(usize, usize) -> Color,
+    ) {
+        let mut paths = Paths::default();
+        // In halves of a hexagon's width and of its side, starting from its top.
+        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |at| (row, at))) {
+            let top = [2 * column + 1 + row % 2, 3 * row];
+            paths.add(color(column, row), top, "l1 1v2l-1 1-1-1v-2z", 0);
+        }
+        self.add(html! {
+            g transform=(transform(corner, [step / 2.0, step / 12f64.sqrt()]))
+                stroke-width=(format!("{:.3}", 1.5 / step))
+            {
+                @for (color, (data, _)) in &paths.0 { path fill=(color) stroke=(color) d=(data) {} }
+            }
+        });
+    }
 }

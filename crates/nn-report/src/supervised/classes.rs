@@ -4,7 +4,7 @@ use nn_model::Scores;
 use nn_model::summary::whole;
 
 use super::Evidence;
-use crate::chart::{Axis, Color, FULL, HALF, Key, Mark, Pen, Plot, Point, Shades, Text};
+use crate::chart::{Axis, Color, FULL, HALF, Key, Mark, Pen, Plot, Point, Shades};
 use crate::page::Figure;
 use crate::select::{greatest, greatest_in_order, spaced};
 use crate::words::omission;
@@ -24,21 +24,13 @@ pub(super) fn confusion(evidence: &Evidence, names: &[String]) -> Option<Figure>
     let mut plot = Plot::new(size, axis("predicted class"), axis("actual class").reversed());
     let title = format!("% of the actual class; {}", evidence.key(evidence.metrics.rows));
     let shades = Shades::amount(Axis::exact(&title, [0.0, 100.0]));
-    let count = |column: usize, row: usize| counts[shown[row]][shown[column]];
-    let color = |column: usize, row: usize| {
-        shades.of(100.0 * count(column, row) as f64 / totals[shown[row]].max(1) as f64)
-    };
-    plot.cells([shown.len(); 2], color);
-    let room = plot.area()[0] / shown.len() as f64 - 2.0;
-    for (row, column) in (0..shown.len()).flat_map(|row| (0..shown.len()).map(move |at| (row, at)))
-    {
-        if count(column, row) > 0 {
-            let text = Text::new(whole(count(column, row))).centred();
-            let size = (12.0 * room / text.width()).min(if shown.len() <= 6 { 14.0 } else { 11.0 });
-            let text = text.size(size).color(color(column, row).contrast());
-            plot.drawing.text(plot.at([column as f64, row as f64]), &text);
-        }
-    }
+    plot.table([shown.len(); 2], |column, row| {
+        let (count, total) = (counts[shown[row]][shown[column]], totals[shown[row]].max(1));
+        (
+            shades.of(100.0 * count as f64 / total as f64),
+            if count > 0 { whole(count) } else { String::new() },
+        )
+    });
     let caption = format!(
         "Counts off the diagonal are mistakes. {}{}",
         evidence.caveat,

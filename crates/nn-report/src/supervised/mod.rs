@@ -10,12 +10,13 @@ mod verdict;
 
 use nn_model::data::Targets;
 use nn_model::picture::Scene;
-use nn_model::summary::listed;
+use nn_model::summary::{listed, whole};
 use nn_model::{CrossValidation, Estimate, HeldOut, Learner, Metrics, Result, Scores};
 
 use crate::course::errors_by_epoch;
 use crate::page::{Figure, Page};
-use crate::words::{file_name, loss_name, output_names, some_of};
+use crate::unsupervised::map;
+use crate::words::{file_name, loss_name, output_names};
 
 /// Predictions beside the truth, and where their rows come from.
 struct Evidence<'a> {
@@ -56,7 +57,10 @@ impl<'a> Evidence<'a> {
 
     /// What a figure of `shown` rows says of them inside itself, so that a saved one still does.
     fn key(&self, shown: usize) -> String {
-        format!("{} ({})", self.source, some_of(shown, self.metrics.rows, "row"))
+        match shown < self.metrics.rows {
+            true => format!("{} of {} {}", whole(shown), whole(self.metrics.rows), self.source),
+            false => format!("{} {}", whole(shown), self.source),
+        }
     }
 }
 
@@ -122,11 +126,22 @@ pub(crate) fn model_page(scene: &Scene) -> Result<Page> {
     figures.extend(inputs::responses(scene, &ranked, !importance.is_empty())?);
     page.section("What it has learned", figures);
 
+    if let Learner::Counter(counter) = model.learner() {
+        page.section("The map inside it", map::counter_figures(scene, counter)?);
+    }
+
     let whose = if is_ensemble { "the first network" } else { "the network" };
     let error_name = match model.learner() {
-        Learner::Network(_) if model.learner().kind() == "mlp" => loss_name(targets),
-        Learner::Counter(_) => "quantisation error".to_owned(),
-        _ => "error".to_owned(),
+        Learner::Counter(_) => map::EPOCH_ERROR.to_owned(),
+        // The single-neuron rules count mistakes, and end in no softmax.
+        Learner::Network(mlp)
+            if model.classes().is_some()
+                && !mlp.network().has_softmax()
+                && mlp.network().layers().len() == 1 =>
+        {
+            "share of rows wrong".to_owned()
+        }
+        _ => loss_name(targets),
     };
     let figures = [
         errors_by_epoch(&record.course, &error_name, whose),

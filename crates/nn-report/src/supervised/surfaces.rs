@@ -2,7 +2,7 @@
 
 use nn_model::data::{Kind, TargetValues};
 use nn_model::picture::{ErrorSurface, Field, Plane, Scene};
-use nn_model::summary::{counted, percent};
+use nn_model::summary::percent;
 use nn_model::{Learner, Result};
 
 use crate::chart::{
@@ -10,7 +10,7 @@ use crate::chart::{
 };
 use crate::page::Figure;
 use crate::select::{greatest, greatest_in_order};
-use crate::words::{file_name, loss_name, omission, output_names, some_of, with_unit};
+use crate::words::{loss_name, omission, output_names, rows_of, with_unit};
 
 /// The decision boundary, or the first target, over the first two of `ranked` that are numbers and
 /// vary in the table.
@@ -33,8 +33,7 @@ pub(super) fn over_two_inputs(scene: &Scene, ranked: &[usize]) -> Result<Option<
         2 => "",
         _ => " The other inputs are held at typical values, which the rows need not have.",
     };
-    let source =
-        format!("{} of {}", some_of(rows.len(), scene.rows(), "row"), file_name(scene.table));
+    let source = rows_of(scene, rows.len());
     let names = output_names(&schema.targets);
     if scene.model.classes().is_some() {
         let (drawing, omitted) = class_regions(plot, &field, &names, &points, scene.truth.as_ref());
@@ -47,7 +46,7 @@ pub(super) fn over_two_inputs(scene: &Scene, ranked: &[usize]) -> Result<Option<
     let shades =
         Shades::ordered(Axis::exact(&format!("predicted {}", names[0]), layer.iter().copied()));
     plot.paint(|parts| shades.of(interpolate(layer, parts)));
-    plot.marks(points.iter().map(|&(_, point)| point), Mark::dot(Color::INK, 1.8));
+    plot.marks(points.iter().map(|&(_, point)| point), Mark::dot(Color::PAPER, 1.4));
     let caption = format!("Colour is the prediction; trust it only near the dots.{others}");
     let drawing = plot.drawing.with_shades(&shades).with_note(&format!("Dots: {source}"));
     Ok(Some(Figure::new("two-inputs", "Prediction over two inputs", caption, drawing)))
@@ -144,7 +143,7 @@ pub(super) fn error_surface(scene: &Scene, whose: &str) -> Result<Option<Figure>
         plot.label(start, &format!("epoch {epoch}"));
     }
     plot.label([0.0; 2], "saved weights");
-    let source = format!("Measured on {} of {}", counted(rows, "row"), file_name(scene.table));
+    let source = format!("Measured on {}", rows_of(scene, rows));
     let drawing = plot.drawing.with_shades(&shades).with_note(&source);
     Ok(Some(Figure::new("error-surface", "Error surface", caption, drawing)))
 }

@@ -6,7 +6,7 @@ use nn_model::summary::{figure, percent};
 use nn_model::{Estimate, Metrics, Scores};
 
 use crate::page::{Page, sentence};
-use crate::words::{file_name, some_of};
+use crate::words::{file_name, rows_of};
 
 /// An RMSE with its unit, or an accuracy.
 pub(super) fn headline(targets: &Targets, score: f64) -> String {
@@ -78,8 +78,7 @@ pub(super) fn of_table(page: &mut Page, scene: &Scene, metrics: Option<&Metrics>
     };
     let (name, score) =
         (score_name(metrics), headline(&scene.model.schema().targets, metrics.headline()));
-    let rows = some_of(metrics.rows, scene.table.rows(), "row");
-    page.verdict +=
-        &format!(" On {rows} of {file}, which may have trained it, its {name} is {score}.");
+    let rows = rows_of(scene, metrics.rows);
+    page.verdict += &format!(" On {rows}, which may have trained it, its {name} is {score}.");
     page.score(score, format!("{name} on {file}"));
 }
