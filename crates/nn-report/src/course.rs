@@ -18,9 +18,7 @@ pub(crate) fn errors_by_epoch(course: &Course, error_name: &str, whose: &str) ->
     let x = Axis::around("epoch", training.iter().map(|point| point[0])).whole();
     let mut plot = Plot::new(HALF, x, Axis::around(error_name, errors()).or_logarithmic(errors()));
     let mut keys = vec![(Key::Line(Pen::series(0)), "training rows")];
-    let mut caption = format!(
-        "The error of {whose} as it learned. A flat end means that more epochs would add little."
-    );
+    let mut caption = format!("The error of {whose} as it learned; lower is better.");
     plot.dotted_line(&training, 0);
     if !validation.is_empty() {
         plot.dotted_line(&validation, 1);

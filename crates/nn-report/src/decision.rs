@@ -5,7 +5,9 @@ use nn_model::decision::RiskSet;
 use nn_model::summary::{counted, figure, listed, percent};
 use nn_model::{Result, Summary};
 
-use crate::chart::{Axis, Bar, Color, FULL, HALF, Key, Mark, Pen, Plot, Point, Shades, extent};
+use crate::chart::{
+    Axis, Bar, Color, Drawing, FULL, HALF, Key, Mark, Pen, Plot, Point, Shades, extent,
+};
 use crate::page::{Figure, Page};
 use crate::select::{greatest_in_order, spaced};
 use crate::words::omission;
@@ -115,12 +117,7 @@ fn strategy(advice: &Advice) -> Figure {
     Figure::new("strategy", "The strategy", caption, plot.drawing.with_shades(&shades))
 }
 
-fn share_bars(
-    title: &str,
-    names: &[String],
-    shares: &[f64],
-    shown: &[usize],
-) -> crate::chart::Drawing {
+fn share_bars(title: &str, names: &[String], shares: &[f64], shown: &[usize]) -> Drawing {
     let bar = |&at: &usize| Bar {
         name: names[at].clone(),
         value: 100.0 * shares[at],

@@ -2,7 +2,8 @@
 
 use nn_model::Result;
 use nn_model::neuron::{
-    Catalogue, CurveOptions, Learning, NeuronResult, Responses, Spikes, Tabulation, Transfer,
+    Catalogue, CurveOptions, Learning, Lesson, NeuronResult, Responses, Spikes, Tabulation,
+    Transfer,
 };
 use nn_model::summary::{counted, figure, listed};
 
@@ -189,7 +190,7 @@ impl NeuronReport for Learning {
         let mut figures =
             vec![Figure::new("weights", "The weights step by step", caption, drawing)];
 
-        let error = |epoch: &[nn_model::neuron::Lesson]| {
+        let error = |epoch: &[Lesson]| {
             let gaps =
                 epoch.iter().map(|lesson| Some((lesson.wanted? - lesson.response.output).abs()));
             Some([epoch[0].epoch as f64, gaps.sum::<Option<f64>>()? / epoch.len() as f64])

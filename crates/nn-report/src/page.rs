@@ -98,7 +98,7 @@ impl Page {
                                 @for figure in figures { (figure.render(&unique(figure.id))) }
                             }
                         }
-                        @if !self.summary.tables.is_empty() { h2 { "The numbers" } }
+                        @if !self.summary.tables.is_empty() { h2 { "In tables" } }
                         @for table in &self.summary.tables { (render_table(table)) }
                         footer { "Made by nnbox " (env!("CARGO_PKG_VERSION")) }
                     }
@@ -131,14 +131,21 @@ fn render_table(table: &TextTable) -> Markup {
     const MOST_COLUMNS: usize = 31;
     let is_cut =
         table.rows.len() > MOST_ROWS + 1 || table.rows.iter().any(|row| row.len() > MOST_COLUMNS);
+    let is_number =
+        |cell: &String| cell.is_empty() || cell.replace([',', '%'], "").parse::<f64>().is_ok();
+    let holds_numbers = |column: usize| {
+        column > 0 && table.rows.iter().skip(1).filter_map(|row| row.get(column)).all(is_number)
+    };
+    let numeric: Vec<bool> = (0..MOST_COLUMNS).map(holds_numbers).collect();
     html! {
         div.table {
             h3 { (table.title) }
             table {
                 @for (at, row) in table.rows.iter().take(MOST_ROWS + 1).enumerate() {
                     tr {
-                        @for cell in row.iter().take(MOST_COLUMNS) {
-                            @if at == 0 { th { (cell) } } @else { td { (cell) } }
+                        @for (cell, &numeric) in row.iter().zip(&numeric) {
+                            @if at == 0 { th.number[numeric] { (cell) } }
+                            @else { td.number[numeric] { (cell) } }
                         }
                     }
                 }

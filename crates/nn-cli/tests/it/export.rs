@@ -1,6 +1,6 @@
 //! `nnbox export`: each format, run by the program that it is made for, against `predict`.
 
-mod tools;
+pub(crate) mod tools;
 mod zoo;
 
 use serde_json::{Value, json};

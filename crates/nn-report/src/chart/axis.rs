@@ -108,9 +108,8 @@ impl Axis {
 
     /// About `most` round values or fewer, each with its text.
     pub(super) fn ticks(&self, most: usize) -> Vec<(f64, String)> {
-        let ([low, high], most) = (extent(self.ends), most.max(2).min(self.most_ticks));
+        let ([low, high], most) = (extent(self.ends), most.min(self.most_ticks).max(2));
         match &self.scale {
-            _ if most == 0 => Vec::new(),
             Scale::Linear => round_ticks(low, high, (high - low) / most as f64),
             Scale::Whole => round_ticks(low, high, ((high - low) / most as f64).max(1.0)),
             Scale::Names(names) => {

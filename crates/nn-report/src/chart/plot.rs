@@ -95,15 +95,13 @@ impl Plot {
 
     /// Horizontal bars, which start from zero, from the top down.
     pub(crate) fn bars(width: f64, title: &str, bars: &[Bar]) -> Drawing {
-        let mut x = Axis::from_zero(title, bars.iter().map(|bar| bar.value));
-        let note_room = bars.iter().map(|bar| Text::minor(&bar.note).width()).fold(0.0, f64::max);
-        x.ends[1] += (x.ends[1] - x.ends[0]) * 2.0 * note_room / width;
+        let x = Axis::from_zero(title, bars.iter().map(|bar| bar.value));
         let y = Axis::names("", bars.iter().map(|bar| &bar.name)).reversed();
-        let mut plot = Self::new(
-            [width, 54.0 + (36.0 * bars.len() as f64).min(286.0).max(21.0 * bars.len() as f64)],
-            x,
-            y,
-        );
+        let note_room = bars.iter().map(|bar| Text::minor(&bar.note).width()).fold(0.0, f64::max);
+        let rows = bars.len() as f64;
+        let height = 54.0 + (36.0 * rows).min(286.0).max(21.0 * rows);
+        let mut plot = Self::new([width - note_room, height], x, y);
+        plot.drawing.size[0] = width;
         for (row, bar) in bars.iter().enumerate() {
             let row = row as f64;
             plot.rectangle([0.0, row - 0.34], [bar.value, row + 0.34], bar.color);
@@ -158,7 +156,7 @@ impl Plot {
     /// Text a little above a point, on the side that has more room.
     pub(crate) fn label(&mut self, point: Point, text: &str) {
         let ([x, y], text) = (self.at(point), Text::new(text).size(11.0).halo());
-        let (y, text) = ((y - 10.0).max(self.corner[1] + 6.0), text.within(0.45 * self.area[0]));
+        let (y, text) = ((y - 12.0).max(self.corner[1] + 6.0), text.within(0.45 * self.area[0]));
         match self.x.part(point[0]) < 0.6 {
             true => self.drawing.text([x + 7.0, y], &text),
             false => self.drawing.text([x - 7.0, y], &text.ending()),

@@ -21,12 +21,12 @@ pub(crate) struct Text {
 /// A character's width, as a share of the font's size.
 fn advance(character: char) -> f64 {
     match character {
-        ' ' | '.' | ',' | ':' | ';' | '\'' | '(' | ')' | 'i' | 'j' | 'l' | 't' | 'f' | 'r' => 0.33,
+        ' ' | '.' | ',' | ':' | ';' | '\'' | '(' | ')' | 'i' | 'j' | 'l' | 't' | 'f' | 'r' => 0.36,
         'm' | 'w' | 'M' | 'W' | '%' | '@' | '…' => 0.95,
         '\u{2e80}'.. => 1.02,
         _ if character.is_uppercase() => 0.74,
-        _ if character.is_ascii() => 0.58,
-        _ => 0.63,
+        _ if character.is_ascii_lowercase() => 0.6,
+        _ => 0.64,
     }
 }
 

@@ -64,24 +64,28 @@ pub(super) fn learning_curve(targets: &Targets, curve: &[(usize, f64)]) -> Optio
 
 pub(super) fn search(targets: &Targets, trials: &[Trial]) -> Option<Figure> {
     const MOST_DESIGNS: usize = 30;
-    let most_rows = trials.iter().map(|trial| trial.rows).max()?;
+    let chosen = trials.iter().filter(|trial| trial.share > 0.0);
+    let full_rows =
+        chosen.map(|trial| trial.rows).min().or(trials.iter().map(|trial| trial.rows).max())?;
     let rank = |trial: &Trial| if trial.share > 0.0 { trial.share } else { -trial.error };
     let bar = |at: usize| {
         let Trial { design, error, rows, share } = &trials[at];
         let (color, note) = match *share > 0.0 {
             true => (Color::BLUE, format!("{} · {} of the model", figure(*error), percent(*share))),
-            false if *rows == most_rows => (Color::MUTED, figure(*error)),
+            false if *rows >= full_rows => (Color::MUTED, figure(*error)),
             false => (Color::FAINT, figure(*error)),
         };
         Bar { name: design.clone(), value: *error, color, note }
     };
     let mut bars: Vec<Bar> =
         greatest(trials.iter().map(rank), MOST_DESIGNS).into_iter().map(bar).collect();
-    bars.sort_by(|a, b| a.value.total_cmp(&b.value));
+    // An error on few rows is partly luck, so it does not rank among the others.
+    let is_partial = |bar: &Bar| bar.color == Color::FAINT;
+    bars.sort_by(|a, b| is_partial(a).cmp(&is_partial(b)).then(a.value.total_cmp(&b.value)));
     let kinds = [
         (Color::BLUE, "in the saved model"),
         (Color::MUTED, "tested in full"),
-        (Color::FAINT, "dropped early, so tested on fewer rows"),
+        (Color::FAINT, "tested on fewer rows"),
     ];
     let used = kinds.into_iter().filter(|(color, _)| bars.iter().any(|bar| bar.color == *color));
     let drawing = Plot::bars(FULL, &format!("{} on held-out rows", loss_name(targets)), &bars)

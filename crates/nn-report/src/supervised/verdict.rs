@@ -2,7 +2,7 @@
 
 use nn_model::data::Targets;
 use nn_model::picture::Scene;
-use nn_model::summary::{figure, percent};
+use nn_model::summary::{counted, figure, percent};
 use nn_model::{Estimate, Metrics, Scores};
 
 use crate::page::{Page, sentence};
@@ -58,7 +58,8 @@ pub(super) fn of_estimate(page: &mut Page, targets: &Targets, estimate: Option<&
             )
         }
         _ => format!(
-            "On new rows, expect the model to name the right class {ours} of the time. A linear model gets {linear}, and always answering the commonest class {constant}."
+            "The model named the right class for {ours} of {} that it had not learned from. A linear model gets {linear}, and always answering the commonest class {constant}.",
+            counted(metrics.rows, "row")
         ),
     };
     page.score(linear, format!("{} of a linear model", score_name(metrics)));

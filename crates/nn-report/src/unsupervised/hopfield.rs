@@ -10,7 +10,7 @@ use super::series::numbers_in;
 use crate::chart::{Axis, Color, Drawing, FULL, HALF, Key, Plot, Point, Shades, Text};
 use crate::page::{Figure, Page};
 use crate::select::{greatest, spaced};
-use crate::words::rows_of;
+use crate::words::{omission, rows_of};
 
 /// The share of cells that the pictures flip.
 const DAMAGE: f64 = 0.1;
@@ -176,7 +176,7 @@ fn patterns_figure(memory: &Hopfield, recalls: &[Recall], names: &[&str]) -> Res
     ];
     let drawing = drawing.with_legend(keys.map(|(color, text)| (Key::Area(color), text)));
     let caption = format!(
-        "Rows of the table and what the memory recalls from them; then that with {:.0}% of its cells flipped, and recalled again.",
+        "Up to ten rows of the table and what the memory recalls from them; then that with {:.0}% of its cells flipped, and recalled again.",
         100.0 * DAMAGE
     );
     Ok(Figure::new("patterns", "Patterns and their recall", caption, drawing))
@@ -193,7 +193,7 @@ fn weights(memory: &Hopfield, names: &[&str]) -> Figure {
     });
     let caption = format!(
         "Blue joins cells that tend to agree, and red cells that tend to differ.{}",
-        crate::words::omission(shown.len(), names.len(), "cell", "evenly spaced")
+        omission(shown.len(), names.len(), "cell", "evenly spaced")
     );
     Figure::new("weights", "The weights", caption, plot.drawing.with_shades(&shades))
 }

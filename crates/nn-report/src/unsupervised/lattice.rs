@@ -3,7 +3,7 @@
 use nn_model::self_organising::{Grid, Topology};
 
 use crate::chart::{Color, Drawing, Pen, Point, Text};
-use crate::select::greatest;
+use crate::select::{greatest, spaced};
 
 /// Below this width in pixels, a hexagon looks no different from a square and costs more bytes.
 const LEAST_HEXAGON: f64 = 3.5;
@@ -134,7 +134,7 @@ impl Lattice {
 /// The point with the least total distance to the others, judged on a sample of them. Unlike their
 /// mean, it lies in their largest patch.
 fn innermost(points: &[Point]) -> Option<Point> {
-    let sample = || crate::select::spaced(points.len(), 200).map(|at| points[at]);
+    let sample = || spaced(points.len(), 200).map(|at| points[at]);
     let total =
         |[x, y]: Point| sample().map(|other| (other[0] - x).hypot(other[1] - y)).sum::<f64>();
     sample()

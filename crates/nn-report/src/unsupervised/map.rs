@@ -7,7 +7,7 @@ use nn_model::self_organising::{CounterNetwork, Map, MapScores};
 use nn_model::summary::{counted, figure, percent};
 
 use super::lattice::Lattice;
-use super::series::is_series;
+use super::series::{is_series, numbers_in};
 use super::{encoded_names, opening};
 use crate::chart::{Axis, Color, Drawing, FULL, HALF, Key, Pen, Plot, Shades, Text, extent};
 use crate::course::errors_by_epoch;
@@ -27,7 +27,8 @@ pub(crate) fn page(scene: &Scene, map: &Map, labels: &[String]) -> Result<Page> 
     let mut page = opening(scene, "Kohonen map", "A map of");
     let (layer, grid) = (Layer::new(scene, map)?, map.grid());
     let MapScores { rows, quantization_error, topographic_error, .. } = layer.scores;
-    let clusters = map.cluster_count().map(|count| counted(count, "cluster"));
+    let clusters =
+        map.cluster_count().filter(|&count| count > 1).map(|count| counted(count, "cluster"));
     page.is_doubtful = topographic_error > TORN;
     page.verdict = format!(
         "The map spreads {} over {}{}. For {} of them the two best units are neighbours, so {}.",
@@ -101,7 +102,9 @@ impl<'a> Layer<'a> {
             };
             Figure::new(id, title, format!("{caption}{thinned}"), drawing)
         };
-        let (gaps, clusters) = (self.map.u_matrix(), self.map.parts().clusters.as_deref());
+        let gaps = self.map.u_matrix();
+        let clusters = self.map.parts().clusters.as_deref().zip(self.map.cluster_count());
+        let clusters = clusters.filter(|&(_, count)| count > 1);
         let shades = Shades::ordered(Axis::exact(
             "mean distance to the neighbouring units",
             gaps.iter().copied(),
@@ -109,7 +112,7 @@ impl<'a> Layer<'a> {
         let mut ridges = lattice.paint(|unit| shades.of(gaps[unit]));
         let mut caption =
             "Dark valleys are groups of similar rows; bright ridges part them.".to_owned();
-        if let Some(clusters) = clusters {
+        if let Some((clusters, _)) = clusters {
             lattice.outline(&mut ridges, clusters, Color::PAPER);
             caption += " White lines bound the clusters.";
         }
@@ -122,7 +125,7 @@ impl<'a> Layer<'a> {
                 self.hits(&lattice),
             ),
         ];
-        if let Some((clusters, count)) = clusters.zip(self.map.cluster_count()) {
+        if let Some((clusters, count)) = clusters {
             let names: Vec<String> = (0..count).map(|cluster| cluster.to_string()).collect();
             let caption =
                 "Units with similar weights, under the numbers that predictions give them.";
@@ -227,9 +230,14 @@ impl<'a> Layer<'a> {
         };
         let curves: Vec<_> = places.iter().map(of_place).collect();
         let span = extent(curves.iter().flatten().chain(&mean).map(|point| point[1]));
+        let numbers: Vec<String> = names
+            .iter()
+            .filter_map(|name| numbers_in(name).next())
+            .map(|number| number.to_string())
+            .collect();
         let ends = format!("{} to {}", names[0], names[names.len() - 1]);
         let panel = |(&(row, column), curve): (&(usize, usize), Vec<_>)| {
-            let x = Axis::exact("", [0.0, (names.len() - 1) as f64]).sparse(0);
+            let x = Axis::names("", &numbers).sparse(4);
             let mut plot = Plot::new([FULL / 4.0, 150.0], x, Axis::around("", span));
             plot.line(mean.iter().copied(), Pen::GUIDE);
             plot.line(curve, Pen::series(0));

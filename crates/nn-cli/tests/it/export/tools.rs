@@ -26,7 +26,7 @@ fn program(tool: Tool) -> OsString {
 }
 
 /// Whether `check` has its tools. If not, it says so past the test harness's capture.
-pub(super) fn can_run(check: &str, tools: &[Tool]) -> bool {
+pub(crate) fn can_run(check: &str, tools: &[Tool]) -> bool {
     let works = |tool: Tool| {
         Command::new(program(tool)).args(tool.1).output().is_ok_and(|run| run.status.success())
     };
