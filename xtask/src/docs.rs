@@ -19,7 +19,7 @@ Each section is what `--help` prints for that command.
 const PICTURES: [(&str, &str); 2] = [
     (
         "error-surface",
-        "train docs/examples/fault-train.csv --target distance_km --hidden 6 --epochs 60 --validation 0",
+        "train docs/examples/fault-train.csv --target distance_km --hidden 6 --epochs 20 --validation 0",
     ),
     ("labels", "map docs/examples/pixel-digits.csv --label digit --grid 14x16"),
 ];

@@ -17,7 +17,15 @@ impl Axis {
         let fits =
             |ticks: &Vec<(f64, String)>| ticks.len() as f64 * (widest(ticks) + 10.0) <= length;
         let tries = (2..=(length / 55.0).max(3.0) as usize).rev();
-        tries.map(|most| self.ticks(most)).find(fits).unwrap_or_else(|| self.ticks(2))
+        // A single tick gives no scale, so the last resort is the outer two of many.
+        let outer = || {
+            let mut ticks = self.ticks(8).into_iter();
+            [ticks.next(), ticks.next_back()].into_iter().flatten().collect()
+        };
+        tries
+            .map(|most| self.ticks(most))
+            .find(|ticks| ticks.len() > 1 && fits(ticks))
+            .unwrap_or_else(outer)
     }
 }
 

@@ -138,12 +138,13 @@ pub(super) fn error_surface(scene: &Scene, whose: &str) -> Result<Option<Figure>
     let places = || path.iter().map(|&(_, place)| place);
     plot.line(places(), Pen::new(Color::PAPER, 1.8));
     plot.marks(places(), Mark::dot(Color::PAPER, 2.5));
-    plot.marks([[0.0; 2]], Mark::dot(Color::RED, 5.0));
+    let saved = Mark::dot(Color::RED, 5.0);
+    plot.marks([[0.0; 2]], saved);
     if let [(epoch, start), _, ..] = path[..] {
         plot.label(start, &format!("epoch {epoch}"));
     }
-    plot.label([0.0; 2], "saved weights");
+    let keys = [(Key::Mark(saved), "the saved weights, where the path of training ends")];
     let source = format!("Measured on {}", rows_of(scene, rows));
-    let drawing = plot.drawing.with_shades(&shades).with_note(&source);
+    let drawing = plot.drawing.with_legend(keys).with_shades(&shades).with_note(&source);
     Ok(Some(Figure::new("error-surface", "Error surface", caption, drawing)))
 }

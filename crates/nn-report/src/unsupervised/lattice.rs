@@ -77,11 +77,11 @@ impl Lattice {
         }
     }
 
-    /// Draws the borders between groups of units, unless they would be a tangle.
-    pub(super) fn outline(&self, drawing: &mut Drawing, groups: &[usize], color: Color) {
+    /// Draws the borders between groups of units, unless they would be a tangle. Says if it did.
+    pub(super) fn outline(&self, drawing: &mut Drawing, groups: &[usize], color: Color) -> bool {
         const MOST_SIDES: usize = 4_000;
         if self.stride > 1 {
-            return;
+            return false;
         }
         let mut points = Vec::new();
         for unit in 0..groups.len() {
@@ -97,9 +97,11 @@ impl Lattice {
                 }
             }
         }
-        if points.len() <= 3 * MOST_SIDES {
+        let is_plain = points.len() <= 3 * MOST_SIDES;
+        if is_plain {
             drawing.line(points, Pen::new(color, (self.step / 6.0).clamp(0.8, 2.0)));
         }
+        is_plain
     }
 
     pub(super) fn tint(group: usize) -> Color {

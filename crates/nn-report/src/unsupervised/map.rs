@@ -112,8 +112,9 @@ impl<'a> Layer<'a> {
         let mut ridges = lattice.paint(|unit| shades.of(gaps[unit]));
         let mut caption =
             "Dark valleys are groups of similar rows; bright ridges part them.".to_owned();
-        if let Some((clusters, _)) = clusters {
-            lattice.outline(&mut ridges, clusters, Color::PAPER);
+        if let Some((clusters, _)) = clusters
+            && lattice.outline(&mut ridges, clusters, Color::PAPER)
+        {
             caption += " White lines bound the clusters.";
         }
         let mut figures = vec![
