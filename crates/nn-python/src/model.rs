@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use nn_export::{ExportOptions, Format, export};
 use nn_model::data::{Kind, Output};
+use nn_model::nalgebra::DMatrix;
 use nn_model::remote::{Array, Cell, UnitWeights};
+use nn_model::{Learner, Member};
 use numpy::{
     Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2,
     PyUntypedArrayMethods,
@@ -44,13 +46,9 @@ impl Model {
         let (py, array) = (array.py(), array.try_readonly()?);
         let (rows, by_rows) = (array.shape()[0], array.is_c_contiguous());
         let Ok(cells) = array.as_slice() else { return Ok(None) };
-        let outputs = if rows == 1 {
-            // Releasing the interpreter and waking a thread would take longer than the row.
-            let row: Vec<f64> = columns.iter().map(|&column| cells[column].widen()).collect();
-            self.0.predict_row(&row).ok().filter(|outputs| outputs.iter().all(|y| y.is_finite()))
-        } else {
-            briefly(py, threads, || self.0.array_outputs(Array { cells, rows, by_rows }, columns))?
-        };
+        let outputs = || self.0.array_outputs(Array { cells, rows, by_rows }, columns);
+        // Releasing the interpreter and waking a thread would take longer than one row does.
+        let outputs = if rows == 1 { outputs() } else { briefly(py, threads, outputs)? };
         let shaped = |cells: Vec<f64>| {
             let shape = (rows, cells.len() / rows);
             let cells = numpy::ndarray::Array2::from_shape_vec(shape, cells);
@@ -112,9 +110,26 @@ impl Model {
         self.0.to_json().to_string()
     }
 
-    /// Some epochs, each with its error on the training rows.
-    fn errors(&self) -> Vec<(usize, f64)> {
-        self.0.record().course.errors.iter().map(|error| (error.epoch, error.training)).collect()
+    /// The words that the model's table had for a missing cell.
+    fn missing_words(&self) -> &[String] {
+        self.0.missing_words().unwrap_or_default()
+    }
+
+    /// The errors on the training rows, in the order of the epochs.
+    fn errors(&self) -> Vec<f64> {
+        self.0.record().course.errors.iter().map(|error| error.training).collect()
+    }
+
+    /// For each layer of the only network, a column for each unit: its weights, then its bias.
+    fn layers<'py>(&self, py: Python<'py>) -> Option<Vec<Matrix<'py>>> {
+        let [Member { learner: Learner::Network(mlp), .. }] = &self.0.ensemble().members[..] else {
+            return None;
+        };
+        let matrices = mlp.network().layers().iter().map(|layer| {
+            let weights = &mlp.network().weights()[layer.weights()];
+            to_array(py, DMatrix::from_column_slice(layer.unit_len(), layer.units, weights))
+        });
+        Some(matrices.collect())
     }
 
     /// Rows × outputs for an array whose `columns` are the inputs, which are all numbers. `None`

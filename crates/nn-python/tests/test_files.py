@@ -87,7 +87,7 @@ def test_an_export_takes_a_known_format_and_its_options(surface: tuple) -> None:
         model.export(format="json", prefix="kiln")
 
 
-@pytest.mark.parametrize("model", [MLPRegressor(2, max_iter=3)])
+@pytest.mark.parametrize("model", [MLPRegressor(2, max_iter=3), nnbox.SOM((3, 3))])
 def test_a_report_shows_inline_and_users_names_stay_text(
     surface: tuple, tmp_path: Path, model: nnbox.Estimator
 ) -> None:
@@ -99,6 +99,18 @@ def test_a_report_shows_inline_and_users_names_stay_text(
     assert html.unescape(framed[1]) == report.html
     report.save(tmp_path / "page.html")
     assert (tmp_path / "page.html").read_text(encoding="utf-8") == report.html
+
+
+def test_a_loaded_model_keeps_its_marker_for_missing_cells_and_its_constants(
+    command: Command, tmp_path: Path
+) -> None:
+    frame = pd.DataFrame({"load": np.arange(21.0), "span": 4.0, "sag": 3 * np.arange(21.0)})
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    command("train rows.csv --target sag --hidden 2 --missing -999 -o model")
+    model = load(tmp_path / "model")
+    assert model.predict(np.array([[-999.0]])) == pytest.approx(30, abs=0.1)
+    columns = model.predict_columns(pd.DataFrame({"load": [-999, 5], "span": [4, 5]}))
+    assert (list(columns["filled"]), list(columns["out_of_range"])) == ([1, 0], [0, 1])
 
 
 def test_files_that_are_absent_or_no_models_raise_the_usual_errors(

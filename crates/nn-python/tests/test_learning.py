@@ -25,6 +25,16 @@ def test_the_advisor_designs_a_network_and_estimates_its_error(surface: tuple) -
     assert model.estimate_["rows"] > 0
     low, high = model.predict_interval(X)
     assert (low < high).all()
+    assert model.predict(X[:1]) == pytest.approx(model.predict(X)[0], abs=1e-12)
+
+
+def test_the_weights_are_laid_out_as_in_scikit_learn(surface: tuple) -> None:
+    X, y = surface
+    model = MLPRegressor(4, max_iter=3, scale="none").fit(X, y)
+    (inner, outer), (inner_bias, outer_bias) = model.coefs_, model.intercepts_
+    by_hand = np.tanh(X @ inner + inner_bias) @ outer + outer_bias
+    np.testing.assert_allclose(model.predict(X), by_hand.ravel(), atol=1e-12)
+    assert model.loss_curve_[-1] == pytest.approx(np.sqrt(np.mean((by_hand.ravel() - y) ** 2)))
 
 
 def test_a_given_size_makes_no_estimate_unless_asked(surface: tuple) -> None:
@@ -69,6 +79,7 @@ def test_hebbs_rule_gives_the_textbook_answer_for_and() -> None:
     X, y = [[1, 1], [1, -1], [-1, 1], [-1, -1]], [1, -1, -1, -1]
     model = Perceptron(solver="hebb", eta0=1, max_iter=1, init="zeros", scale="none").fit(X, y)
     assert list(model.predict(X)) == y
+    assert (model.coefs_[0].tolist(), model.intercepts_[0].tolist()) == ([[2], [2]], [-2])
 
 
 def test_batches_learn_a_column_that_was_constant_in_the_first(surface: tuple) -> None:

@@ -33,17 +33,17 @@ impl Cell for f32 {
             let wide = cells.as_slice().iter().map(|&cell| f64::from(cell));
             DMatrix::from_vec(cells.nrows(), cells.ncols(), wide.collect())
         };
-        match &member.learner {
-            Learner::Network(mlp)
-                if member.log_ceiling.is_none()
-                    && mlp.network().has_softmax() == classifies
-                    && suits_single_precision(mlp) =>
-            {
-                Ok(widened(&mlp.predict_f32(rows)?))
-            }
-            _ => member.outputs(&widened(rows), classifies),
+        match plain_network(member, classifies).filter(|mlp| suits_single_precision(mlp)) {
+            Some(mlp) => Ok(widened(&mlp.predict_f32(rows)?)),
+            None => member.outputs(&widened(rows), classifies),
         }
     }
+}
+
+/// The member's network, if that gives the member's outputs with nothing further done to them.
+fn plain_network(member: &Member, classifies: bool) -> Option<&Mlp> {
+    let Learner::Network(mlp) = &member.learner else { return None };
+    (member.log_ceiling.is_none() && mlp.network().has_softmax() == classifies).then_some(mlp)
 }
 
 /// A target far from zero for its spread, such as a time stamp, needs more than seven digits.
@@ -66,14 +66,22 @@ pub struct Array<'a, T> {
 
 impl<T: Cell> Array<'_, T> {
     fn gather(&self, rows: Range<usize>, columns: &[usize]) -> DMatrix<T> {
+        /// Cells that stay in the nearest cache while each column takes its own from them.
+        const BAND_CELLS: usize = 2_048;
         let width = self.cells.len() / self.rows;
-        let mut cells = Vec::with_capacity(rows.len() * columns.len());
-        for &column in columns {
-            if self.by_rows {
-                let block = &self.cells[rows.start * width..rows.end * width];
-                cells.extend(block.chunks_exact(width).map(|row| row[column]));
-            } else {
-                cells.extend_from_slice(&self.cells[column * self.rows..][rows.clone()]);
+        let mut cells = vec![T::zero(); rows.len() * columns.len()];
+        if self.by_rows {
+            let band_rows = (BAND_CELLS / width).max(16);
+            let bands = self.cells[rows.start * width..rows.end * width].chunks(band_rows * width);
+            for (at, band) in bands.enumerate() {
+                for (out, &column) in cells.chunks_exact_mut(rows.len()).zip(columns) {
+                    let pairs = out[at * band_rows..].iter_mut().zip(band.chunks_exact(width));
+                    pairs.for_each(|(out, row)| *out = row[column]);
+                }
+            }
+        } else {
+            for (out, &column) in cells.chunks_exact_mut(rows.len()).zip(columns) {
+                out.copy_from_slice(&self.cells[column * self.rows..][rows.clone()]);
             }
         }
         DMatrix::from_vec(rows.len(), columns.len(), cells)
@@ -86,6 +94,7 @@ impl Model {
     ///
     /// `None` means that the rows need [`predict`](Self::predict): the model has categories or no
     /// targets, or a cell or an answer is infinite, for which `predict` has the message.
+    /// A single row is answered on the calling thread, in double precision.
     ///
     /// # Panics
     /// If the array has no such columns.
@@ -98,6 +107,10 @@ impl Model {
             return None;
         }
         let outputs = output_count(&self.schema.targets);
+        if array.rows == 1 {
+            let row: Vec<f64> = columns.iter().map(|&column| array.cells[column].widen()).collect();
+            return self.row_outputs(&row);
+        }
         let widths = self.ensemble.members.iter().map(|member| member.encoding.width());
         let block_rows = (BLOCK_CELLS / widths.max()?).clamp(BLOCK_ROWS.0, BLOCK_ROWS.1);
         let mut answers = vec![0.0; array.rows * outputs];
@@ -113,7 +126,35 @@ impl Model {
         Some(answers)
     }
 
+    fn row_outputs(&self, row: &[f64]) -> Option<Vec<f64>> {
+        let (members, classifies) = (&self.ensemble.members, self.classes().is_some());
+        let is_plain = |member| plain_network(member, classifies).is_some();
+        if !members.iter().all(is_plain) || !are_finite(row) {
+            return self.predict_row(row).ok().filter(|outputs| are_finite(outputs));
+        }
+        let mut mean = DMatrix::zeros(1, output_count(&self.schema.targets));
+        let (mut encoded, mut outputs) = (Vec::new(), mean.clone());
+        for member in members {
+            encoded.resize(member.encoding.width(), 0.0);
+            member.encoding.apply_row(row, &mut encoded);
+            plain_network(member, classifies)?
+                .predict_row(&encoded, outputs.as_mut_slice())
+                .ok()?;
+            mean.zip_apply(&outputs, |sum, output| *sum += member.share * output);
+        }
+        sharpen(&mut mean, self.ensemble.sharpness);
+        are_finite(mean.as_slice()).then(|| mean.data.into())
+    }
+
     fn block_outputs<T: Cell>(&self, inputs: &DMatrix<T>) -> Option<DMatrix<f64>> {
+        // A network checks its inputs as it reads them, which spares the usual model two passes.
+        if let [only] = &self.ensemble.members[..]
+            && self.ensemble.sharpness == 1.0
+            && changes_nothing(&only.encoding, inputs.ncols())
+            && let Ok(outputs) = T::outputs(only, inputs, self.classes().is_some())
+        {
+            return Some(outputs);
+        }
         let is_complete = are_finite(inputs.as_slice());
         if !is_complete && inputs.iter().any(|cell| cell.is_infinite()) {
             return None;

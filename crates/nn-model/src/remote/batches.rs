@@ -45,8 +45,8 @@ impl TrainOptions {
 }
 
 impl Batches {
-    /// The model after learning from `table`. `earlier` is what the last call gave, or any model
-    /// if this is the first.
+    /// The model after learning from `table`. What was carried over counts only if `earlier` is
+    /// what the last call gave.
     ///
     /// Adam, which is the default, backpropagation and the single-layer rules make one pass. Other
     /// trainers, and ensembles, go on gently as `--from` does. A new model takes its scaling from
@@ -102,15 +102,13 @@ impl Batches {
         let member = &mut model.ensemble.members[0];
         let encoded = problem.part(&problem.rows).encode(&member.encoding, false);
         let settings = TrainOptions { weight: None, ..options.clone().for_resuming() };
-        let kept = self.stream.take().filter(|(own, _)| past.is_some() && *own == settings);
-        let mut stream = match (kept, &member.learner) {
-            (Some((_, stream)), _) => stream,
-            (None, learner) => {
+        let Learner::Network(mlp) = &member.learner else { unreachable!("only networks stream") };
+        let mut stream = match self.stream.take() {
+            Some((own, stream)) if own == settings && stream.model() == mlp => stream,
+            _ => {
                 let hidden = options.hidden.as_deref().unwrap_or_default();
                 let recipe = configure::network(&options, hidden, Size::of(&problem))?;
-                let (Method::Mlp(config), Learner::Network(mlp)) = (recipe.method, learner) else {
-                    unreachable!("only networks stream")
-                };
+                let Method::Mlp(config) = recipe.method else { unreachable!("it is a network's") };
                 let config = config.seed(options.seed);
                 match past {
                     Some(_) => config.resume_stream(mlp, &encoded.samples())?,

@@ -29,6 +29,7 @@ pub(super) struct Survey {
 #[derive(Serialize, Deserialize)]
 struct Surveyed {
     name: String,
+    is_categorical: bool,
     numbers: Moments,
     /// The rows that have each label.
     labels: BTreeMap<String, usize>,
@@ -67,7 +68,8 @@ impl Surveyed {
             _ if column.tag == Tag::Categorical => (Moments::EMPTY, counted(&column.categories())),
             Values::Numbers(numbers) => (Moments::of(numbers), BTreeMap::new()),
         };
-        Self { name: column.name.clone(), numbers, labels }.checked()
+        let is_categorical = column.tag == Tag::Categorical;
+        Self { name: column.name.clone(), is_categorical, numbers, labels }.checked()
     }
 
     fn merge(mut self, other: Self) -> Result<Self> {
@@ -107,7 +109,9 @@ impl Surveyed {
         let code =
             |row| if row < present { (row % self.labels.len()) as u32 } else { Labels::MISSING };
         let names = self.labels.keys().cloned().collect();
-        Ok(Column::labels(&self.name, Labels::new((0..rows).map(code).collect(), names)?))
+        let labels = Labels::new((0..rows).map(code).collect(), names)?;
+        let tag = if self.is_categorical { Tag::Categorical } else { Tag::Plain };
+        Ok(Column { tag, ..Column::labels(&self.name, labels) })
     }
 }
 

@@ -56,9 +56,9 @@ class Estimator(BaseEstimator):
         return int(self.info_["epochs"])
 
     @property
-    def loss_curve_(self) -> dict[int, float]:
-        """The training error by epoch, for a few hundred epochs at most."""
-        return dict(self._fitted().errors())
+    def loss_curve_(self) -> list[float]:
+        """The training error after each epoch. Of many epochs, a few hundred are kept."""
+        return self._fitted().errors()
 
     def predict_columns(self, X: Data, *, level: float | None = None) -> dict[str, NDArray[Any]]:
         """The columns that `nnbox predict` writes, ready for `pandas.DataFrame`.

@@ -1,7 +1,9 @@
 """From arrays, series and frames to the blocks of columns that the native module reads."""
 
+import contextlib
 import datetime
 import sys
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -152,6 +154,19 @@ def _text(name: str, codes: NDArray[Any], values: Data) -> Text:
     if "" in labels:
         codes[codes == labels.index("")] = -1
     return Text(name, codes, labels)
+
+
+def without(block: Block, words: Sequence[str]) -> Block:
+    """`block` with a missing cell in place of each of `words`, such as "-999"."""
+    if isinstance(block, Text):
+        marked = [code for code, label in enumerate(block.labels) if label.strip() in words]
+        return block._replace(codes=np.where(np.isin(block.codes, marked), -1, block.codes))
+    numbers = []
+    for word in words:
+        with contextlib.suppress(ValueError):
+            numbers.append(float(word))
+    is_marked = np.isin(block.cells, np.array(numbers, block.cells.dtype))
+    return block._replace(cells=np.where(is_marked, np.nan, block.cells))
 
 
 def as_input(block: Block, categories: list[str] | None) -> Block:

@@ -104,6 +104,10 @@ class Layout:
     classes: Classes | None = None
     #: A trained model's inputs, each with its categories, or None if it is a number.
     inputs: Mapping[str, list[str] | None] = field(default_factory=dict)
+    #: Columns that a model from a file only watches for other values than it saw.
+    constants: frozenset[str] = frozenset()
+    #: What stood for a missing cell in the table that the command line trained it on.
+    missing_words: tuple[str, ...] = ()
     #: Whether an array may go on past the last name: a file does not record empty columns.
     is_open_ended: bool = False
 
@@ -134,6 +138,8 @@ class Layout:
             is_named=names != numbered(len(names)),
             targets=model.targets(),
             classes=Classes.from_texts(texts) if texts else None,
+            constants=frozenset(model.constants()),
+            missing_words=tuple(model.missing_words()),
             is_open_ended=is_numbered,
         )
 
@@ -155,6 +161,8 @@ class Layout:
     ) -> list[Block]:
         """`X`, and any targets and columns with other `roles`, as one table."""
         X = _cells.checked(X, least_rows)
+        if _cells.is_dask(y):
+            raise TypeError("y is a Dask collection, but X is not")
         others = [] if y is None else self._read_targets(y)
         for role, column in (roles or {}).items():
             others.append(_cells.read_column(reserved_name(role), column))
@@ -162,18 +170,20 @@ class Layout:
             name, cells = (block.names[0], block.cells) if isinstance(block, Numbers) else block[:2]
             if len(cells) != X.shape[0]:
                 raise ValueError(f"X has {X.shape[0]} rows, but {name} has {len(cells)}")
-        return self._read_inputs(X) + others
+        blocks = self._read_inputs(X) + others
+        words = self.missing_words
+        return [_cells.without(block, words) for block in blocks] if words else blocks
 
     def _read_inputs(self, X: Data) -> list[Block]:
-        names = self._names_in(X)
+        names, known = self._names_in(X), self.constants.union(self.names)
         has_categories = self.categorical or any(self.inputs.values())
-        if not has_categories and set(names) <= set(self.names):
+        if not has_categories and known.issuperset(names):
             cells = _cells.all_numbers(X)
             if cells is not None:
                 return [Numbers(names, cells)]
         # If an input is absent, the model is shown every column: it may know another spelling.
         is_complete = self.inputs.keys() <= set(names)
-        wanted = set(self.names if is_complete else names)
+        wanted = known if is_complete else set(names)
         return [self._read_input(name, X, at) for at, name in enumerate(names) if name in wanted]
 
     def _read_input(self, name: str, X: Data, at: int) -> Block:

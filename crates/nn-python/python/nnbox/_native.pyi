@@ -7,6 +7,19 @@ from numpy.typing import NDArray
 
 from ._cells import Block, Floats
 
+__all__ = [
+    "VERSION",
+    "Batches",
+    "Model",
+    "Partition",
+    "decide",
+    "fit",
+    "fit_cluster",
+    "merge",
+    "resume",
+    "survey",
+]
+
 VERSION: str
 
 @final
@@ -22,7 +35,9 @@ class Model:
     def targets(self) -> list[str]: ...
     def summary(self) -> str: ...
     def json(self) -> str: ...
-    def errors(self) -> list[tuple[int, float]]: ...
+    def missing_words(self) -> list[str]: ...
+    def errors(self) -> list[float]: ...
+    def layers(self) -> list[Floats] | None: ...
     def array_outputs(
         self, array: NDArray[Any], columns: Sequence[int], threads: int
     ) -> Floats | None: ...

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils.class_weight import compute_sample_weight
 
 from . import _cells, _native
-from ._cells import Data
+from ._cells import Data, Floats
 from ._layout import Classes, present_labels
 from ._options import Options, Seed, own_words, thread_count
 from ._supervised import Classifier, Regressor, Supervised, given
@@ -50,6 +50,22 @@ class _Network(Supervised):
         with own_words(vars(self)):
             model = _native.resume(self._model, blocks, words, thread_count(self.n_jobs))
         return self._adopt(model, layout)
+
+    @property
+    def coefs_(self) -> list[Floats]:
+        """Each layer's weights, inputs × units. They are in scaled units unless `scale="none"`."""
+        return [layer[:-1] for layer in self._layers()]
+
+    @property
+    def intercepts_(self) -> list[Floats]:
+        """Each layer's biases, in the units of `coefs_`."""
+        return [layer[-1] for layer in self._layers()]
+
+    def _layers(self) -> list[Floats]:
+        layers = self._fitted().layers()
+        if layers is None:
+            raise AttributeError('the model has several networks; see export(format="json")')
+        return layers
 
     def _learn_batch(self, X: Data, y: Data, classes: Classes | None, sample_weight: Data) -> Self:
         self._require(y)

@@ -51,7 +51,7 @@ class Supervised(Estimator):
 
     def _adopt(self, model: _native.Model, layout: Layout) -> Self:
         super()._adopt(model, layout)
-        self._columns = self._columns_among(layout.names)
+        self._columns = None if layout.missing_words else self._columns_among(layout.names)
         return self
 
     def _columns_among(self, names: list[str]) -> list[int] | None:
