@@ -1,12 +1,15 @@
 //! Every check of the project. A new check is one more entry in [`CHECKS`].
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
+use std::fs;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 
 use crate::docs;
-use crate::project::{Run, cargo, target, workspace};
+use crate::project::{Run, cargo, release_folder, root, target, workspace};
 use crate::python::Environment;
 
 struct Check {
@@ -23,6 +26,7 @@ const CHECKS: &[Check] = &[
     },
     Check { name: "rustdoc", run: docs::build_api },
     Check { name: "tests", run: || workspace("test --no-fail-fast").run() },
+    Check { name: "pytest", run: test_python },
     Check { name: "commands", run: docs::check_reference },
 ];
 
@@ -56,10 +60,44 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
+fn environment() -> Result<Environment> {
+    Environment::prepare("check", "xtask/requirements.txt")
+}
+
 fn lint_python() -> Result<()> {
-    let python = Environment::prepare("check", "xtask/requirements.txt")?;
+    let python = environment()?;
     let cache = target()?.join("python").join("cache");
     python.module("ruff").arg("check").env("RUFF_CACHE_DIR", &cache).run()?;
     python.module("ruff").args(["format", "--check"]).env("RUFF_CACHE_DIR", &cache).run()?;
     python.module("mypy").env("MYPY_CACHE_DIR", &cache).run()
+}
+
+fn test_python() -> Result<()> {
+    environment()?
+        .module("pytest")
+        .args(["--quiet", "-p", "no:cacheprovider", "crates/nn-python"])
+        .env("PYTHONPATH", build_package()?)
+        .env("NNBOX", release_folder()?.join(format!("nnbox{EXE_SUFFIX}")))
+        .run()
+}
+
+/// Lays out the Python package in the folder that it returns. maturin would choose other features
+/// than the tests do, and so build every crate a second time.
+fn build_package() -> Result<PathBuf> {
+    workspace("build --lib --tests").run()?;
+    let folder = target()?.join("python").join("package");
+    let package = folder.join("nnbox");
+    if package.exists() {
+        fs::remove_dir_all(&package)?;
+    }
+    fs::create_dir_all(&package)?;
+    for entry in fs::read_dir(root().join("crates/nn-python/python/nnbox"))? {
+        let entry = entry?;
+        if entry.path().extension().is_some_and(|extension| extension == "py") {
+            fs::copy(entry.path(), package.join(entry.file_name()))?;
+        }
+    }
+    let library = release_folder()?.join(format!("{DLL_PREFIX}_native{DLL_SUFFIX}"));
+    fs::copy(library, package.join(if cfg!(windows) { "_native.pyd" } else { "_native.abi3.so" }))?;
+    Ok(folder)
 }
