@@ -107,7 +107,7 @@ impl Batches {
             Some((own, stream)) if own == settings && stream.model() == mlp => stream,
             _ => {
                 let hidden = options.hidden.as_deref().unwrap_or_default();
-                let recipe = configure::network(&options, hidden, Size::of(&problem))?;
+                let recipe = configure::network(&options, hidden, Size::of(&problem, &options))?;
                 let Method::Mlp(config) = recipe.method else { unreachable!("it is a network's") };
                 let config = config.seed(options.seed);
                 match past {
