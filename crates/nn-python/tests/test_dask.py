@@ -112,6 +112,14 @@ def test_what_needs_the_rows_is_refused(blobs: tuple, model: SOM, message: str) 
         model.fit(*map(da.from_array, blobs))
 
 
+@pytest.mark.usefixtures("client")
+def test_a_bad_cell_is_named_by_its_partition_row_and_column(surface: tuple) -> None:
+    X = surface[0]
+    X[250, 1] = np.inf
+    with pytest.raises(ValueError, match='partition 2: the data, row 51, column "2"'):
+        SOM().fit(da.from_array(X, chunks=100))
+
+
 def test_a_worker_that_is_killed_part_way_changes_nothing(
     client: Client, surface: tuple, monkeypatch: pytest.MonkeyPatch
 ) -> None:

@@ -1,7 +1,7 @@
 //! Jobs for a caller whose rows are not in a file: in its own arrays, in batches that arrive one
 //! by one, or spread over the workers of a cluster.
 //!
-//! On a cluster, each worker [`survey`]s its tables, and then makes a [`Partition`] of each from
+//! On a cluster, each worker makes a [`survey()`] of each table, and then a [`Partition`] from
 //! the merged survey. [`train`] and [`fit_map`] send requests for sums through a [`Cluster`], which has every
 //! partition answer and [`merge`]s the answers. All that travels is bytes, and no row does.
 

@@ -135,7 +135,11 @@ class Estimator(BaseEstimator):
         return Layout.of(type(self).__name__, X, getattr(self, "categorical_features", None))
 
     def _checked(self, X: Data, least_rows: int = 1) -> Data:
-        return X if self._takes_dask and _cells.is_dask(X) else _cells.checked(X, least_rows)
+        if not (self._takes_dask and _cells.is_dask(X)):
+            return _cells.checked(X, least_rows)
+        if X.ndim != 2:
+            raise ValueError(f"X must have 2 dimensions, not {X.ndim}")
+        return X
 
     def _words(self, layout: Layout, roles: Mapping[str, Data], **changes: object) -> list[str]:
         """The options of a job on the table that `layout` reads."""

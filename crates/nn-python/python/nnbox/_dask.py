@@ -1,6 +1,7 @@
 """Training on Dask collections. Each partition stays on its worker, and only sums come back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import dask.array
@@ -17,23 +18,34 @@ from ._layout import Classes, Layout, reserved_name
 FAN_IN = 8
 
 
+@contextmanager
+def _in_partition(index: int) -> Iterator[None]:
+    """Adds the partition to a message, whose rows count from that partition's first."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"in partition {index}: {error}") from None
+
+
 class Rows:
     """One partition on a worker. If the worker dies, Dask makes it again on another."""
 
-    def __init__(self, blocks: list[Block]) -> None:
-        self._blocks = blocks
+    def __init__(self, index: int, blocks: list[Block]) -> None:
+        self._index, self._blocks = index, blocks
         self._encoded: _native.Partition | None = None
 
     def survey(self, target: str | None, weight: str | None) -> bytes:
-        return _native.survey(self._blocks, target, weight)
+        with _in_partition(self._index):
+            return _native.survey(self._blocks, target, weight)
 
     def answer(self, survey: bytes, request: bytes) -> bytes:
         if self._encoded is None:
-            self._encoded = _native.Partition(self._blocks, survey)
+            with _in_partition(self._index):
+                self._encoded = _native.Partition(self._blocks, survey)
         return self._encoded.answer(request)
 
-    def __reduce__(self) -> tuple[type["Rows"], tuple[list[Block]]]:
-        return Rows, (self._blocks,)
+    def __reduce__(self) -> tuple[type["Rows"], tuple[int, list[Block]]]:
+        return Rows, (self._index, self._blocks)
 
     def __sizeof__(self) -> int:
         # By this the scheduler sends each request to the rows, and not the rows to the request.
@@ -56,7 +68,9 @@ def fit(
     shared = delayed(layout, traverse=False)
     partitions = persist(
         *(
-            delayed(_read)(shared, piece, targets[at], {role: others[role][at] for role in others})
+            delayed(_read)(
+                at, shared, piece, targets[at], {role: others[role][at] for role in others}
+            )
             for at, piece in enumerate(pieces)
         )
     )
@@ -72,8 +86,9 @@ def fit(
     return _native.fit_cluster(job, survey, ask, words, threads)
 
 
-def _read(layout: Layout, X: Data, y: Data, roles: Mapping[str, Data]) -> Rows:
-    return Rows(layout.read(X, y, roles, least_rows=0))
+def _read(index: int, layout: Layout, X: Data, y: Data, roles: Mapping[str, Data]) -> Rows:
+    with _in_partition(index):
+        return Rows(index, layout.read(X, y, roles, least_rows=0))
 
 
 def _total(answers: list[Delayed]) -> bytes:
