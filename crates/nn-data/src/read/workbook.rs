@@ -21,10 +21,20 @@ pub(super) fn sheet_text(file: &str, stream: Stream, sheet: Option<&str>) -> Res
     book.check_size(bytes.len())?;
     if bytes.starts_with(b"PK") {
         book.check_archive(&bytes)?;
+    } else if let Some(records) = xls_records(&bytes) {
+        book.check_xls_extent(&records)?;
     }
     // calamine indexes by numbers that it finds in the file, so a damaged one can make it panic.
     let text = catch_unwind(AssertUnwindSafe(|| book.chosen_sheet(&bytes, sheet)));
     text.unwrap_or_else(|_| Err(book.bad("it is damaged")))
+}
+
+/// The records of an .xls file.
+fn xls_records(bytes: &[u8]) -> Option<Vec<u8>> {
+    let (mut file, mut records) = (cfb::CompoundFile::open(Cursor::new(bytes)).ok()?, Vec::new());
+    let name = ["Workbook", "Book"].into_iter().find(|name| file.is_stream(name))?;
+    file.open_stream(name).ok()?.take(bytes.len() as u64).read_to_end(&mut records).ok()?;
+    Some(records)
 }
 
 struct Book<'a> {
@@ -66,6 +76,32 @@ impl Book<'_> {
             self.check_size(unpacked)?;
         }
         archive.by_name("content.xml").map_or(Ok(()), |content| self.check_ods_extent(content))
+    }
+
+    /// calamine makes a full grid of every sheet of an .xls file as it opens it. By [MS-XLS], a record
+    /// is its kind, its length and its data, and that of a cell starts with its row and its column.
+    fn check_xls_extent(&self, mut records: &[u8]) -> Result<()> {
+        /// Formula, MulRk, RString, LabelSst, Number, Label, BoolErr and Rk.
+        const CELLS: [usize; 8] = [0x006, 0x0BD, 0x0D6, 0x0FD, 0x203, 0x204, 0x205, 0x27E];
+        const END_OF_SHEET: usize = 0x00A;
+        let word = |bytes: &[u8], at: usize| {
+            Some(usize::from(u16::from_le_bytes(*bytes.get(at..)?.first_chunk()?)))
+        };
+        let (mut earlier_rows, mut rows, mut width) = (0, 0, 0);
+        while let Some((kind, length)) = word(records, 0).zip(word(records, 2)) {
+            if kind == END_OF_SHEET {
+                earlier_rows += std::mem::take(&mut rows);
+            } else if let Some((row, column)) =
+                word(records, 4).zip(word(records, 6)).filter(|_| CELLS.contains(&kind))
+            {
+                // Only a run of numbers is wider than a cell, with six bytes for each.
+                let run = if kind == CELLS[1] { length / 6 } else { 1 };
+                (rows, width) = (rows.max(row + 1), width.max(column + run));
+                self.check_extent(earlier_rows + rows, width, MAX_SHEET_CELLS / 2)?;
+            }
+            records = records.get(4 + length..).unwrap_or_default();
+        }
+        Ok(())
     }
 
     /// An .ods file gives runs of equal rows and cells as counts, which calamine expands for all

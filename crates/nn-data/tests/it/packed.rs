@@ -116,3 +116,44 @@ proptest! {
         }
     }
 }
+
+/// An .xls file with one sheet of numbers, each at a row and a column, by [MS-XLS].
+fn old_workbook(cells: &[(u16, u16, f64)]) -> Vec<u8> {
+    let record = |kind: u16, data: &[u8]| {
+        [&kind.to_le_bytes(), &(data.len() as u16).to_le_bytes(), data].concat()
+    };
+    let begin = |part: u8| record(0x0809, &[[0, 6, part, 0], [0; 4], [0; 4], [0; 4]].concat());
+    let end = record(0x000A, &[]);
+    // The sheet starts after the 37 bytes of these three records.
+    let mut stream =
+        [begin(0x05), record(0x0085, &[37, 0, 0, 0, 0, 0, 1, 0, b'S']), end.clone(), begin(0x10)]
+            .concat();
+    for (row, column, value) in cells {
+        stream.extend(record(
+            0x0203,
+            &[&row.to_le_bytes()[..], &column.to_le_bytes(), &[0, 0], &value.to_le_bytes()]
+                .concat(),
+        ));
+    }
+    stream.extend(end);
+    stream.resize(4096, 0);
+    let mut file = cfb::CompoundFile::create(std::io::Cursor::new(Vec::new())).unwrap();
+    file.create_stream("Workbook").unwrap().write_all(&stream).unwrap();
+    file.into_inner().into_inner()
+}
+
+#[test]
+fn an_xls_file_is_read_unless_a_far_off_cell_would_fill_the_memory() {
+    let read = |cells: &[(u16, u16, f64)]| {
+        nn_data::read_table(
+            nn_data::Source::bytes("old.xls", old_workbook(cells)),
+            &Default::default(),
+        )
+    };
+    let table = read(&[(0, 0, 1.5), (0, 1, 2.25), (1, 0, -3.5), (1, 1, 4.75)]).unwrap();
+    assert_eq!(*table.numbers(1).unwrap(), [2.25, 4.75]);
+    assert!(matches!(
+        read(&[(0, 0, 1.5), (60_000, 1_600, 2.0)]),
+        Err(nn_data::Error::PastLimit { .. })
+    ));
+}
