@@ -25,7 +25,7 @@ const CHECKS: &[Check] = &[
         run: || workspace("clippy --all-targets").args(["--", "-D", "warnings"]).run(),
     },
     Check { name: "rustdoc", run: docs::build_api },
-    Check { name: "tests", run: || workspace("test --no-fail-fast").run() },
+    Check { name: "tests", run: test_rust },
     Check { name: "pytest", run: test_python },
     Check { name: "commands", run: docs::check_reference },
 ];
@@ -70,6 +70,11 @@ fn lint_python() -> Result<()> {
     python.module("ruff").arg("check").env("RUFF_CACHE_DIR", &cache).run()?;
     python.module("ruff").args(["format", "--check"]).env("RUFF_CACHE_DIR", &cache).run()?;
     python.module("mypy").env("MYPY_CACHE_DIR", &cache).run()
+}
+
+/// The tests of the exports run ONNX files and read workbooks in that environment.
+fn test_rust() -> Result<()> {
+    workspace("test --no-fail-fast").env("NNBOX_PYTHON", environment()?.interpreter()).run()
 }
 
 fn test_python() -> Result<()> {

@@ -47,6 +47,11 @@ impl Environment {
         Ok(environment)
     }
 
+    /// The interpreter's path.
+    pub(crate) fn interpreter(&self) -> &std::path::Path {
+        &self.interpreter
+    }
+
     /// `python -m name` in this environment.
     pub(crate) fn module(&self, name: &str) -> Command {
         let mut python = command(&self.interpreter);

@@ -84,6 +84,12 @@ impl Member {
         Self { share: 1.0, encoding, learner, log_ceiling: None }
     }
 
+    /// Its network, if that network's outputs are the member's answer as they stand.
+    pub(crate) fn plain_network(&self, classifies: bool) -> Option<&Mlp> {
+        let Learner::Network(mlp) = &self.learner else { return None };
+        (self.log_ceiling.is_none() && mlp.network().has_softmax() == classifies).then_some(mlp)
+    }
+
     /// A supervised member's estimates or probabilities for encoded rows.
     pub(crate) fn outputs(&self, encoded: &DMatrix<f64>, classifies: bool) -> Result<DMatrix<f64>> {
         let mut outputs = match &self.learner {
@@ -246,10 +252,19 @@ impl Model {
         check::count("inputs", self.schema.inputs.len(), row.len())?;
         check::finite_or_missing("inputs", row, 1)?;
         let mut mean = DMatrix::zeros(1, output_count(&self.schema.targets));
+        let (classifies, mut encoded, mut outputs) =
+            (self.classes().is_some(), Vec::new(), mean.clone());
         for member in &self.ensemble.members {
-            let mut encoded = DMatrix::zeros(1, member.encoding.width());
-            member.encoding.apply_row(row, encoded.as_mut_slice());
-            mean += member.outputs(&encoded, self.classes().is_some())? * member.share;
+            encoded.resize(member.encoding.width(), 0.0);
+            member.encoding.apply_row(row, &mut encoded);
+            match member.plain_network(classifies) {
+                Some(mlp) => mlp.predict_row(&encoded, outputs.as_mut_slice())?,
+                None => {
+                    outputs = member
+                        .outputs(&DMatrix::from_row_slice(1, encoded.len(), &encoded), classifies)?
+                }
+            }
+            mean.zip_apply(&outputs, |sum, output| *sum += member.share * output);
         }
         sharpen(&mut mean, self.ensemble.sharpness);
         Ok(mean.data.into())

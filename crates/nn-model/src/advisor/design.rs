@@ -161,6 +161,8 @@ impl Family {
             let rows = (ENOUGH_ROWS * weights).min(MOST_CELLS / size.inputs);
             let epoch = LevenbergMarquardt::epoch_work(weights, rows.min(size.rows), size.outputs)?
                 + UNIT_WORK * (rows.min(size.rows) * hidden.iter().sum::<usize>()) as f64;
+            // On a precise target the damping falls so low that the sums need double precision.
+            let epoch = if level.noise < 0.02 { 1.7 * epoch } else { epoch };
             let epochs = (level.work / epoch).min(MOST_EPOCHS[level.rung]).floor();
             // Bayesian regularisation lets even few rows carry the smallest shapes.
             let is_supported = index <= level.rung + 1

@@ -9,7 +9,7 @@ use nn_supervised::Mlp;
 use rayon::prelude::*;
 
 use crate::model::{output_count, sharpen};
-use crate::{Learner, Member, Model, Result};
+use crate::{Member, Model, Result};
 
 /// Encoded cells in a block, which should stay in the cache, and the bounds on its rows.
 const BLOCK_CELLS: usize = 1 << 15;
@@ -33,17 +33,11 @@ impl Cell for f32 {
             let wide = cells.as_slice().iter().map(|&cell| f64::from(cell));
             DMatrix::from_vec(cells.nrows(), cells.ncols(), wide.collect())
         };
-        match plain_network(member, classifies).filter(|mlp| suits_single_precision(mlp)) {
+        match member.plain_network(classifies).filter(|mlp| suits_single_precision(mlp)) {
             Some(mlp) => Ok(widened(&mlp.predict_f32(rows)?)),
             None => member.outputs(&widened(rows), classifies),
         }
     }
-}
-
-/// The member's network, if that gives the member's outputs with nothing further done to them.
-fn plain_network(member: &Member, classifies: bool) -> Option<&Mlp> {
-    let Learner::Network(mlp) = &member.learner else { return None };
-    (member.log_ceiling.is_none() && mlp.network().has_softmax() == classifies).then_some(mlp)
 }
 
 /// A target far from zero for its spread, such as a time stamp, needs more than seven digits.
@@ -109,7 +103,7 @@ impl Model {
         let outputs = output_count(&self.schema.targets);
         if array.rows == 1 {
             let row: Vec<f64> = columns.iter().map(|&column| array.cells[column].widen()).collect();
-            return self.row_outputs(&row);
+            return self.predict_row(&row).ok().filter(|outputs| are_finite(outputs));
         }
         let widths = self.ensemble.members.iter().map(|member| member.encoding.width());
         let block_rows = (BLOCK_CELLS / widths.max()?).clamp(BLOCK_ROWS.0, BLOCK_ROWS.1);
@@ -124,26 +118,6 @@ impl Model {
         };
         answers.par_chunks_mut(block_rows * outputs).enumerate().try_for_each(fill)?;
         Some(answers)
-    }
-
-    fn row_outputs(&self, row: &[f64]) -> Option<Vec<f64>> {
-        let (members, classifies) = (&self.ensemble.members, self.classes().is_some());
-        let is_plain = |member| plain_network(member, classifies).is_some();
-        if !members.iter().all(is_plain) || !are_finite(row) {
-            return self.predict_row(row).ok().filter(|outputs| are_finite(outputs));
-        }
-        let mut mean = DMatrix::zeros(1, output_count(&self.schema.targets));
-        let (mut encoded, mut outputs) = (Vec::new(), mean.clone());
-        for member in members {
-            encoded.resize(member.encoding.width(), 0.0);
-            member.encoding.apply_row(row, &mut encoded);
-            plain_network(member, classifies)?
-                .predict_row(&encoded, outputs.as_mut_slice())
-                .ok()?;
-            mean.zip_apply(&outputs, |sum, output| *sum += member.share * output);
-        }
-        sharpen(&mut mean, self.ensemble.sharpness);
-        are_finite(mean.as_slice()).then(|| mean.data.into())
     }
 
     fn block_outputs<T: Cell>(&self, inputs: &DMatrix<T>) -> Option<DMatrix<f64>> {

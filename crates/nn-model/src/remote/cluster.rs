@@ -2,7 +2,6 @@
 
 use nn_core::{Fitted, Precision};
 use nn_supervised::source::{ErrorSums, NormalEquations, Query, Source, SourceError, Statistics};
-use nn_unsupervised::MapConfig;
 
 use super::message::{Answer, Request, from_bytes, misunderstood, to_bytes};
 use super::survey::{Layout, Survey};
@@ -10,7 +9,7 @@ use crate::error::refuse_given;
 use crate::model::{classes_of, output_count};
 use crate::monitor::Watcher;
 use crate::self_organising::source::{self as map, MapSource};
-use crate::train::configure::{self, Given, Size};
+use crate::train::configure::{self, Size};
 use crate::train::recipe::{Fit, Method};
 use crate::unsupervised::{MapJob, MapOptions, MapStart, Mode};
 use crate::{
@@ -91,35 +90,11 @@ pub fn fit_map(
     refuse_given(&needs_rows, SUBJECT)?;
     // For its checks of the options.
     MapJob::new(survey.stand_in()?, MapOptions { mode: Some(Mode::Batch), ..options.clone() })?;
-    let random = (options.init == Some(MapStart::Random)).then_some(nn_unsupervised::Init::Random);
-    let config = MapConfig::new()
-        .toroidal(options.toroidal)
-        .until_stable(options.until_stable)
-        .seed(options.seed)
-        .given(options.grid, |config, grid| config.grid(grid.rows, grid.columns))
-        .given(options.topology.map(Into::into), MapConfig::topology)
-        .given(options.scale.map(Into::into), MapConfig::scale)
-        .given(options.distance.map(Into::into), MapConfig::distance)
-        .given(options.clusters.map(|count| count.0), MapConfig::clusters)
-        .given(options.epochs, MapConfig::epochs)
-        .given(options.neighbourhood.map(Into::into), MapConfig::neighbourhood)
-        .given(options.radius.map(|radius| radius.0), MapConfig::radius)
-        .given(random, MapConfig::init);
-
+    let (mut sums, mut watcher) = (Sums { cluster, rows: 0 }, Watcher::new(monitor, None));
     let Fitted { model: map, summary } =
-        config.fit_source(&mut Sums { cluster, rows: 0 }, &mut Watcher::new(monitor, None))?;
-    let (found, run) = (summary.scores, summary.run);
-    let record = Record {
-        method: "batch, on a cluster".into(),
-        rows: RowCounts { used: found.rows, left_out: found.unmapped, ..RowCounts::default() },
-        course: Course::new(run.stop, run.kept_epoch, &run.history),
-        scores: named_scores([
-            ("quantization_error", Some(found.quantization_error)),
-            ("topographic_error", Some(found.topographic_error)),
-            ("clusters", map.cluster_count().map(|count| count as f64)),
-        ]),
-        ..Record::default()
-    };
+        options.config(None).fit_source(&mut sums, &mut watcher)?;
+    let mut record = options.record(&map, &summary);
+    record.method.push_str(", on a cluster");
     let member = Member::alone(layout.encoding.clone(), Learner::Map { map, labels: Vec::new() });
     Ok(layout.into_model(Fit { member, record }))
 }

@@ -154,7 +154,7 @@ impl MapOptions {
         self.scale.map_or(is_angular, |scale| matches!(scale, Scale::None | Scale::Unit))
     }
 
-    fn config(&self, start: Option<DMatrix<f64>>) -> MapConfig {
+    pub(crate) fn config(&self, start: Option<DMatrix<f64>>) -> MapConfig {
         let init = match self.init {
             Some(MapStart::Sample) => Some(Init::Sample),
             Some(MapStart::Random) => Some(Init::Random),
@@ -190,7 +190,7 @@ impl MapOptions {
         error.into()
     }
 
-    fn record(&self, map: &Map, summary: &MapSummary) -> Record {
+    pub(crate) fn record(&self, map: &Map, summary: &MapSummary) -> Record {
         let mode = if summary.mode == nn_unsupervised::Mode::Batch { "batch" } else { "online" };
         let neighbourhood = match self.neighbourhood.unwrap_or(Neighbourhood::Gaussian) {
             _ if summary.radius == Decay::constant(0.0) => "the winner takes all".to_owned(),
