@@ -6,6 +6,8 @@ use nn_data::{Coverage, Encoding, Inputs, Kind, Reader, Schema, Source, Table, T
 use nn_supervised::Mlp;
 use nn_unsupervised::{CounterNetwork, HebbLayer, Hopfield, Map};
 
+use rayon::prelude::*;
+
 use crate::{Error, Record, Result, TableOptions};
 
 /// A trained learner, which works on encoded numbers.
@@ -130,30 +132,37 @@ impl Ensemble {
         inputs: &Inputs,
         rows: Option<&[u32]>,
     ) -> Result<DMatrix<f64>> {
-        /// Cells that are encoded at once: a wide encoding of a long table would not fit in memory.
-        const BLOCK_CELLS: usize = 1 << 19;
+        /// Cells that are encoded at once, which then stay in the cache for every member.
+        const BLOCK_CELLS: usize = 1 << 16;
         let count = rows.map_or(inputs.rows(), <[u32]>::len);
+        let widest = self.members.iter().map(|member| member.encoding.width()).max().unwrap_or(1);
+        let block_rows = (BLOCK_CELLS / widest).max(256);
+        if count <= 4 * block_rows {
+            return self.block_outputs(schema, inputs, rows);
+        }
+        let of_block = |block: std::ops::Range<usize>| {
+            let rows: Vec<u32> = block.map(|at| rows.map_or(at as u32, |rows| rows[at])).collect();
+            self.block_outputs(schema, inputs, Some(&rows))
+        };
+        let blocks: Vec<_> = nn_core::parallel::blocks(0..count, block_rows).collect();
+        Ok(stacked(blocks.into_par_iter().map(of_block).collect::<Result<Vec<_>>>()?.iter()))
+    }
+
+    fn block_outputs(
+        &self,
+        schema: &Schema,
+        inputs: &Inputs,
+        rows: Option<&[u32]>,
+    ) -> Result<DMatrix<f64>> {
         let classifies = classes_of(&schema.targets).is_some();
-        let mut mean = DMatrix::zeros(count, output_count(&schema.targets));
+        let mut mean =
+            DMatrix::zeros(rows.map_or(inputs.rows(), <[u32]>::len), output_count(&schema.targets));
         for alike in self.members.chunk_by(|a, b| a.encoding == b.encoding) {
-            let encoding = &alike[0].encoding;
-            for block in
-                nn_core::parallel::blocks(0..count, (BLOCK_CELLS / encoding.width()).max(256))
-            {
-                let encoded = match rows {
-                    Some(rows) => encoding.apply(inputs, Some(&rows[block.clone()])),
-                    None if block.len() == count => encoding.apply(inputs, None),
-                    None => encoding.apply(
-                        inputs,
-                        Some(&block.clone().map(|row| row as u32).collect::<Vec<_>>()),
-                    ),
-                };
-                let mut part = mean.rows_mut(block.start, block.len());
-                for member in alike {
-                    part.zip_apply(&member.outputs(&encoded, classifies)?, |sum, output| {
-                        *sum += member.share * output
-                    });
-                }
+            let encoded = alike[0].encoding.apply(inputs, rows);
+            for member in alike {
+                mean.zip_apply(&member.outputs(&encoded, classifies)?, |sum, output| {
+                    *sum += member.share * output
+                });
             }
         }
         sharpen(&mut mean, self.sharpness);
@@ -164,6 +173,18 @@ impl Ensemble {
     pub fn weight_count(&self) -> usize {
         self.members.iter().map(|member| member.learner.weight_count()).sum()
     }
+}
+
+/// The matrices one below another.
+pub(crate) fn stacked<'a>(parts: impl Iterator<Item = &'a DMatrix<f64>> + Clone) -> DMatrix<f64> {
+    let columns = parts.clone().next().map_or(0, DMatrix::ncols);
+    let (mut all, mut start) =
+        (DMatrix::zeros(parts.clone().map(DMatrix::nrows).sum(), columns), 0);
+    for part in parts {
+        all.rows_mut(start, part.nrows()).copy_from(part);
+        start += part.nrows();
+    }
+    all
 }
 
 /// Raises each row of probabilities to a power, and divides it by its sum.

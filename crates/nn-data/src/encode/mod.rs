@@ -9,6 +9,7 @@ use std::borrow::Cow;
 pub use coverage::{Bounds, Coverage, Flags};
 pub use fit::EncodingOptions;
 use nn_core::nalgebra::DMatrix;
+use rayon::prelude::*;
 
 use crate::schema::require;
 use crate::{Inputs, Kind, Result, Schema};
@@ -70,18 +71,20 @@ impl Step {
         }
     }
 
-    /// Appends the encoding of `values` to `out`.
-    fn extend(self, values: &[f64], out: &mut Vec<f64>) {
+    /// Writes the encoding of `values` to `out`.
+    fn write(self, values: &[f64], out: &mut [f64]) {
         // A loop for each kind of step, so that each is compiled without the choice inside it.
-        let values = values.iter();
+        let cells = out.iter_mut().zip(values);
         match self {
-            Self::Number { .. } => out.extend(values.map(|&x| self.apply(x))),
-            Self::WasMissing => out.extend(values.map(|&x| Self::WasMissing.apply(x))),
+            Self::Number { fill } => {
+                cells.for_each(|(out, &x)| *out = Self::Number { fill }.apply(x))
+            }
+            Self::WasMissing => cells.for_each(|(out, &x)| *out = Self::WasMissing.apply(x)),
             Self::Is { category, fill } => {
-                out.extend(values.map(|&x| Self::Is { category, fill }.apply(x)))
+                cells.for_each(|(out, &x)| *out = Self::Is { category, fill }.apply(x))
             }
             Self::Ramp { low, high, fill } => {
-                out.extend(values.map(|&x| Self::Ramp { low, high, fill }.apply(x)))
+                cells.for_each(|(out, &x)| *out = Self::Ramp { low, high, fill }.apply(x))
             }
         }
     }
@@ -210,12 +213,30 @@ impl Encoding {
         rows: Option<&[u32]>,
         mut column: impl FnMut(usize) -> Cow<'a, [f64]>,
     ) -> DMatrix<f64> {
+        /// Cells from which a second thread pays.
+        const PARALLEL_CELLS: usize = 1 << 20;
         let count = rows.map_or(all_rows, <[u32]>::len);
-        let (mut out, mut scratch) = (Vec::with_capacity(count * self.width()), Vec::new());
-        for features in self.by_input() {
-            let column = column(features[0].input);
-            let values = picked(&column, rows, &mut scratch);
-            features.iter().for_each(|feature| feature.step.extend(values, &mut out));
+        let mut out = vec![0.0; count * self.width()];
+        let mut rest = &mut out[..];
+        let jobs = self.by_input().map(|features| {
+            let cells =
+                rest.split_off_mut(..count * features.len()).expect("a column for each feature");
+            (features, column(features[0].input), cells)
+        });
+        let encode_input =
+            |scratch: &mut Vec<f64>,
+             (features, column, cells): (&[Feature], Cow<[f64]>, &mut [f64])| {
+                let values = picked(&column, rows, scratch);
+                features
+                    .iter()
+                    .zip(cells.chunks_mut(count.max(1)))
+                    .for_each(|(feature, cells)| feature.step.write(values, cells));
+            };
+        if count * self.width() < PARALLEL_CELLS {
+            let mut scratch = Vec::new();
+            jobs.for_each(|job| encode_input(&mut scratch, job));
+        } else {
+            jobs.collect::<Vec<_>>().into_par_iter().for_each_init(Vec::new, encode_input);
         }
         DMatrix::from_vec(count, self.width(), out)
     }

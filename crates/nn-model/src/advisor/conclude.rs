@@ -4,9 +4,10 @@ use nn_core::nalgebra::DMatrix;
 
 use super::blend::Blend;
 use super::search::{Order, Search};
+use crate::model::stacked;
 use crate::monitor::cancellable;
 use crate::summary::{counted, percent};
-use crate::train::assess::{Assessment, Tested, learning_curve, stacked};
+use crate::train::assess::{Assessment, Tested, learning_curve};
 use crate::train::problem::Part;
 use crate::train::recipe::Fit;
 use crate::{Ensemble, Error, Member, Record, Result, Trial};

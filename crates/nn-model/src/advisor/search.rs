@@ -11,9 +11,9 @@ use super::Advisor;
 use super::blend::calibration;
 use super::design::{Design, Family, RUNGS};
 use crate::explain::even_sample;
-use crate::model::sharpen;
+use crate::model::{sharpen, stacked};
 use crate::monitor::Watcher;
-use crate::train::assess::stacked;
+
 use crate::train::configure::Size;
 use crate::train::problem::Part;
 use crate::train::recipe::Fit;

@@ -11,6 +11,7 @@ use super::problem::{Part, Problem};
 use super::recipe::Recipe;
 use crate::explain::{even_sample, importance};
 use crate::metrics::headline;
+use crate::model::stacked;
 use crate::monitor::cancellable;
 use crate::{Ensemble, Error, Estimate, HeldOut, Metrics, Monitor, Record, Result};
 
@@ -102,18 +103,6 @@ pub(crate) fn test_splits(
         monitor.progress("folds", done.fetch_add(1, Ordering::Relaxed) + 1, count, None);
         tested
     })
-}
-
-/// The matrices one below another.
-pub(crate) fn stacked<'a>(parts: impl Iterator<Item = &'a DMatrix<f64>> + Clone) -> DMatrix<f64> {
-    let columns = parts.clone().next().map_or(0, DMatrix::ncols);
-    let (mut all, mut start) =
-        (DMatrix::zeros(parts.clone().map(DMatrix::nrows).sum(), columns), 0);
-    for part in parts {
-        all.rows_mut(start, part.nrows()).copy_from(part);
-        start += part.nrows();
-    }
-    all
 }
 
 /// The pooled result of some tests.

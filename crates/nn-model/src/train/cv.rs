@@ -5,11 +5,12 @@ use nn_core::random::derive_seed;
 use nn_data::{Column, Table, Targets};
 use serde_json::{Value, json};
 
-use super::assess::{Assessment, Tested, learning_curve, stacked, test_splits};
+use super::assess::{Assessment, Tested, learning_curve, test_splits};
 use super::plan::Plan;
 use super::problem::Problem;
 use super::{TrainJob, Validation};
 use crate::error::refuse_given;
+use crate::model::stacked;
 use crate::predict::{output_columns, unique_names};
 use crate::summary::{Summary, counted, whole};
 use crate::{Error, Estimate, HeldOut, Monitor, Result, RowCounts, describe};

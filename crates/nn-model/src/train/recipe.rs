@@ -163,11 +163,7 @@ impl Recipe {
         if let Some(pilot) = &self.pilot {
             encoding = pilot.keep_inputs_that_matter(encoding, train, seed, observer)?;
         }
-        check::at_most(
-            "cells of encoded inputs",
-            MAX_ENCODED_CELLS,
-            train.rows.len().saturating_mul(encoding.width()),
-        )?;
+        check_room(train.rows.len(), encoding.width())?;
         let encoded = train.encode(&encoding, self.log_target);
         let held_out = validation.map(|part| part.encode(&encoding, self.log_target));
         let held_out = held_out.as_ref().map(Encoded::samples);
@@ -296,6 +292,30 @@ impl Recipe {
         let mlp = Mlp::new(mlp.network().clone(), mlp.input_scaler().clone(), scaler)?;
         Ok(Member { log_ceiling: Some(ceiling), ..Member::alone(encoding, Learner::Network(mlp)) })
     }
+}
+
+/// Refuses encoded rows past the limit, or past what the system will grant. Many categories can make
+/// them far larger than the table.
+fn check_room(rows: usize, columns: usize) -> Result<()> {
+    const SURELY_FITS: usize = 1 << 24;
+    let cells = rows.saturating_mul(columns);
+    check::at_most("cells of encoded inputs", MAX_ENCODED_CELLS, cells)?;
+    // A trainer may keep a copy in single precision. Memory that is never touched costs nothing.
+    let mut probe = Vec::<f64>::new();
+    if cells > SURELY_FITS
+        && std::hint::black_box(&mut probe).try_reserve_exact(cells + cells / 2).is_err()
+    {
+        let message = format!(
+            "{} of {} do not fit in memory",
+            counted(rows, "row"),
+            counted(columns, "encoded input")
+        );
+        return Err(crate::Error::unsuitable(
+            message,
+            "use fewer rows, or --ignore columns with many categories",
+        ));
+    }
+    Ok(())
 }
 
 fn fit_linear(encoded: Encoded, record: &mut Record) -> Result<Mlp> {

@@ -102,7 +102,7 @@ pub(crate) fn model_page(scene: &Scene) -> Result<Page> {
     if let Some(estimate) = &record.estimate {
         let mut held_out = Evidence::held_out(estimate, &record.held_out, targets);
         if is_ensemble && matches!(estimate.metrics.scores, Scores::Numbers(_)) {
-            held_out.caveat = "Each row was predicted by fits that had not learned from it; the errors allow for the saved model averaging more fits.";
+            held_out.caveat = "Each row was predicted by fits that had not learned from it. On a large table, the errors allow for the saved model averaging more fits.";
         }
         sources.push(held_out);
     }
