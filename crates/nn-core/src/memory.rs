@@ -10,7 +10,7 @@ pub fn keep_freed_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: these settings only change when memory is asked of the system and given back.
     unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 6 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 48 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
     }
 }

@@ -106,6 +106,14 @@ fn every_trainer_learns_numbers_and_classes_and_can_go_on() {
 }
 
 #[test]
+fn the_choice_of_trainer_counts_a_column_for_each_category() {
+    let sandbox = Sandbox::new();
+    sandbox.table("t.csv", "site,y", 6_000, |row| format!("s{},{}", row % 300, noise(row, 0)));
+    let trained = sandbox.json("train t.csv --target y --hidden 20 --epochs 1 --validation 0 -o m");
+    assert_says(trained["method"].as_str().unwrap(), &["Adam", "chosen for the size"]);
+}
+
+#[test]
 fn the_huber_error_resists_outliers() {
     let sandbox = Sandbox::new();
     sandbox

@@ -45,12 +45,21 @@ pub(crate) struct Size {
 
 impl Size {
     pub(crate) fn of(problem: &Problem, options: &TrainOptions) -> Self {
-        // One row shows all columns but the flags for missing cells, which only a strict limit must count.
-        let rows = if options.max_weights.is_some() { &problem.rows } else { &problem.rows[..1] };
         let schema = problem.schema;
+        let columns = |input: &nn_data::Input| match &input.kind {
+            Kind::Categories(labels) if labels.len() > 2 => labels.len(),
+            _ => 1,
+        };
         Self {
             rows: problem.rows.len(),
-            inputs: Encoding::fit(schema, &problem.inputs, Some(rows), Default::default()).width(),
+            // Only a strict limit must count the flags for missing cells, which takes a pass.
+            inputs: match options.max_weights {
+                Some(_) => {
+                    Encoding::fit(schema, &problem.inputs, Some(&problem.rows), Default::default())
+                        .width()
+                }
+                None => schema.inputs.iter().map(columns).sum(),
+            },
             numbers: schema.inputs.iter().filter(|input| input.kind == Kind::Number).count(),
             outputs: problem.outputs(),
             classifies: problem.classifies(),
