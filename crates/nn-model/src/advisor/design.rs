@@ -246,7 +246,7 @@ impl Family {
         if self.kind == Kind::Selective {
             let pilot = Self { kind: Kind::Cautious, ..self }.rectified(
                 size,
-                Level { rung: level.rung.min(1), work: level.work / 2.0, ..level },
+                Level { rung: level.rung.min(2), work: level.work / 2.0, ..level },
             )?;
             work = 0.7 * work + pilot.work;
             recipe.pilot = Some(Box::new(pilot.recipe));

@@ -254,11 +254,17 @@ impl Recipe {
         observer: &mut dyn Observer,
     ) -> Result<Encoding> {
         /// The share of the summed importance that the dropped inputs may have together.
-        const DROPPED: f64 = 0.08;
+        const DROPPED: f64 = 0.04;
         const WORK: usize = 1_000_000_000;
-        let (Problem { schema, inputs, truth, .. }, pilot) =
-            (train.problem, self.fit(train, None, seed, observer)?);
-        let rises = importance((schema, &pilot.member.into()), (inputs, truth, train.rows), WORK)?;
+        /// On its own rows, a fit also leans on the inputs by which it has learned the noise.
+        const JUDGING_SHARE: f64 = 0.3;
+        if !train.can_split() {
+            return Ok(encoding);
+        }
+        let (problem, Problem { schema, inputs, truth, .. }) = (train.problem, train.problem);
+        let split = problem.splitter(seed).hold_out(train.rows, JUDGING_SHARE)?;
+        let pilot = self.fit(problem.part(&split.train), None, seed, observer)?;
+        let rises = importance((schema, &pilot.member.into()), (inputs, truth, &split.test), WORK)?;
         let mut rising: Vec<f64> = rises.iter().map(|rise| rise.max(0.0)).collect();
         rising.sort_by(f64::total_cmp);
         let mut allowance = DROPPED * rising.iter().sum::<f64>();
