@@ -30,6 +30,8 @@ pub(super) enum Kind {
     Cautious,
     /// Ramps of only the inputs that a cautious network uses: for tables with idle columns.
     Selective,
+    /// The same inputs without ramps: for idle columns beside a few that act together.
+    Lean,
     /// One hidden layer, trained as the user says.
     Given,
 }
@@ -83,10 +85,17 @@ impl Family {
         if options.fixes_training() {
             return vec![plain(Kind::Given)];
         }
-        let mut families =
-            [Kind::Shallow, Kind::Deep, Kind::Wide, Kind::Ramps, Kind::Cautious, Kind::Selective]
-                .map(plain)
-                .to_vec();
+        let mut families = [
+            Kind::Shallow,
+            Kind::Deep,
+            Kind::Wide,
+            Kind::Ramps,
+            Kind::Cautious,
+            Kind::Selective,
+            Kind::Lean,
+        ]
+        .map(plain)
+        .to_vec();
         if !size.classifies && is_positive_and_skewed(part) {
             families.extend([Kind::Deep, Kind::Ramps].map(|kind| Self { kind, log_target: true }));
         }
@@ -133,7 +142,7 @@ impl Family {
                     &[40, 28],
                 ],
             ),
-            Kind::Wide | Kind::Ramps | Kind::Cautious | Kind::Selective => {
+            Kind::Wide | Kind::Ramps | Kind::Cautious | Kind::Selective | Kind::Lean => {
                 self.rectified(size, level)
             }
             Kind::Given => self.given(options, size, level)?,
@@ -194,10 +203,12 @@ impl Family {
         /// Ramps of all inputs together, beyond which each input gets fewer.
         const ALL_RAMPS: usize = 400;
         let style = Style::of(self.kind, level.noise);
+        let selects = matches!(self.kind, Kind::Selective | Kind::Lean);
         let ramps = (ALL_RAMPS / size.numbers.max(1)).min(style.ramps).min(size.rows / 12);
         let ramps = if ramps < 3 || size.numbers == 0 { 0 } else { ramps };
         if (self.kind == Kind::Ramps && ramps == 0)
-            || (self.kind == Kind::Selective && !(6..=400).contains(&size.inputs))
+            || (selects
+                && !(if self.kind == Kind::Lean { 12 } else { 6 }..=400).contains(&size.inputs))
         {
             return None;
         }
@@ -234,7 +245,7 @@ impl Family {
             .weight_decay(style.decay)
             .epochs(epochs);
         let on = if ramps > 0 { format!(" on {ramps} ramps") } else { String::new() };
-        let of = if self.kind == Kind::Selective { ", useful inputs only" } else { "" };
+        let of = if selects { ", useful inputs only" } else { "" };
         let shape = format!("{}{on}{of}", layers_in_words(&hidden, "relu"));
         let training = format!("Adam, {}, dropout {:.2}", counted(epochs, "epoch"), style.dropout);
         let mut recipe = Recipe {
@@ -243,7 +254,7 @@ impl Family {
             ..Recipe::new(Method::Mlp(config), shape, training)
         };
         let mut work = row_work * (used * epochs) as f64;
-        if self.kind == Kind::Selective {
+        if selects {
             let pilot = Self { kind: Kind::Cautious, ..self }.rectified(
                 size,
                 Level { rung: level.rung.min(2), work: level.work / 2.0, ..level },
@@ -324,6 +335,9 @@ impl Style {
                 epochs: [10.0, 30.0, 100.0, 400.0],
                 ..wide
             },
+            Kind::Lean => {
+                Self { units: 64, decay: 0.3, epochs: [20.0, 60.0, 200.0, 700.0], ..wide }
+            }
             _ => wide,
         }
     }
