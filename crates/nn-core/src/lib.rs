@@ -33,5 +33,5 @@ pub use memory::keep_freed_memory;
 pub use order::{RowOrder, RowSequence};
 pub use real::{Precision, Real};
 pub use scaler::{Moments, Scaler};
-pub use simd::{instruction_set, vectorized};
+pub use simd::vectorized;
 pub use training::{Fitted, Observer, Progress, Stop, Update};

@@ -7,7 +7,7 @@ use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_s
 use faer::linalg::matmul::triangular::BlockStructure;
 use faer::linalg::matmul::{matmul, triangular};
 use faer::linalg::triangular_inverse::invert_lower_triangular;
-use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
+
 use faer::{Accum, MatMut, MatRef, Par};
 use nalgebra::DMatrix;
 
@@ -186,11 +186,6 @@ impl Cholesky {
                 }
             },
         );
-    }
-
-    /// Replaces `B` with `L⁻¹·B`. A column's squared length is then its `bᵀ(A + D)⁻¹b`.
-    pub fn whiten(&self, columns: &mut DMatrix<f64>) {
-        solve_lower_triangular_in_place(Operand::of(&self.lower).0, writable(columns), Par::Seq);
     }
 
     /// `L⁻¹`, with zeros above the diagonal.

@@ -1,6 +1,6 @@
 //! Run-time choice of vector instructions.
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Arch, Simd};
 
 /// Runs `work` compiled for the best vector instructions that this processor has.
 ///
@@ -9,23 +9,6 @@ use pulp::{Arch, Simd, WithSimd};
 #[inline(always)]
 pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
     Arch::new().dispatch(work)
-}
-
-/// The name of the instructions that [`vectorized`] and the kernels use here.
-pub fn instruction_set() -> &'static str {
-    struct Name;
-    impl WithSimd for Name {
-        type Output = &'static str;
-        fn with_simd<S: Simd>(self, _: S) -> &'static str {
-            match size_of::<S::f64s>() {
-                64 => "AVX-512",
-                32 => "AVX2",
-                16 => "NEON",
-                _ => "scalar",
-            }
-        }
-    }
-    Arch::new().dispatch(Name)
 }
 
 /// Asks the processor to bring `cells` into its cache.

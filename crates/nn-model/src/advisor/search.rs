@@ -77,13 +77,10 @@ impl<'a> Search<'a> {
         seed: u64,
         monitor: &'a dyn Monitor,
     ) -> Result<Self> {
-        let (splitter, rows) = (part.problem.splitter(seed), part.rows.len());
+        let rows = part.rows.len();
         let wanted =
             if part.problem.times.is_some() { FOLDS } else { FOLDS.max(rows / MOST_TEST_ROWS) };
-        let folds = match splitter.most_folds(part.rows) {
-            most if most < wanted => splitter.leave_one_out(part.rows)?,
-            _ => splitter.k_fold(part.rows, wanted)?,
-        };
+        let folds = part.folds_up_to(wanted, seed)?;
         // The last folds come first, as in time order they have the most to learn from.
         let (mut splits, mut tested, mut screening) = (Vec::new(), 0, 0);
         for fold in (0..folds.count()).rev() {

@@ -243,16 +243,12 @@ impl TrainJob {
         record: &mut Record,
     ) -> Result<()> {
         let (seed, rows) = (self.options.seed, &problem.rows);
-        let splitter = problem.splitter(nn_core::random::derive_seed(seed, 0));
 
         if !can_test(problem.part(rows)) {
             record.notes.push("too few rows, groups or times to hold any out: there is no held-out estimate, and no search".into());
             return Ok(());
         }
-        let folds = match splitter.most_folds(rows) {
-            ..FOLDS => splitter.leave_one_out(rows)?,
-            _ => splitter.k_fold(rows, FOLDS)?,
-        };
+        let folds = problem.part(rows).folds_up_to(FOLDS, nn_core::random::derive_seed(seed, 0))?;
         let count = if rows.len() < ROWS_FOR_ONE_FOLD { folds.count() } else { 1 };
         let split = |index| -> Split { folds.split(folds.count() - count + index) };
         let fitter = |train: Part, seed| plan.fit_quietly(train, seed, monitor);

@@ -315,6 +315,15 @@ impl Part<'_> {
         ensemble.outputs(self.problem.schema, &self.problem.inputs, self.selection())
     }
 
+    /// `wanted` folds of the rows, or as many as their groups or times allow.
+    pub(crate) fn folds_up_to(&self, wanted: usize, seed: u64) -> Result<nn_data::Folds> {
+        let splitter = self.problem.splitter(seed);
+        Ok(match splitter.most_folds(self.rows) {
+            most if most < wanted => splitter.leave_one_out(self.rows)?,
+            _ => splitter.k_fold(self.rows, wanted)?,
+        })
+    }
+
     /// Whether some of the rows can be held out, under the rules for groups and times.
     pub(crate) fn can_split(&self) -> bool {
         let least = if self.problem.times.is_some() { 1 } else { 2 };
