@@ -30,6 +30,7 @@ mod error;
 pub mod limits;
 mod names;
 mod number;
+mod parallel;
 mod read;
 mod schema;
 mod split;

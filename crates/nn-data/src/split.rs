@@ -56,18 +56,24 @@ impl Folds {
     pub fn split(&self, fold: usize) -> Split {
         assert!(fold < self.count, "no such fold");
         let tested = fold as u32 + u32::from(self.is_ordered);
-        let all = 0..self.rows.len();
-        let test: Vec<_> = all.clone().filter(|&at| self.parts[at] == tested).collect();
-        let group = |at: usize| self.groups.as_ref().map(|groups| groups[at]);
-        let tested_groups: foldhash::HashSet<_> = test.iter().filter_map(|&at| group(at)).collect();
-        let trains = |&at: &usize| {
-            (self.parts[at] < tested || (self.parts[at] > tested && !self.is_ordered))
-                && !group(at).is_some_and(|group| tested_groups.contains(&group))
+        let parts = || self.parts.iter().copied().enumerate();
+        let tested_groups: foldhash::HashSet<_> = (self.groups.iter())
+            .flat_map(|groups| {
+                parts().filter(|&(_, part)| part == tested).map(|(at, _)| groups[at])
+            })
+            .collect();
+        let is_tested_group = |at: usize| {
+            self.groups.as_ref().is_some_and(|groups| tested_groups.contains(&groups[at]))
         };
-        Split {
-            train: all.filter(trains).map(|at| self.rows[at]).collect(),
-            test: test.into_iter().map(|at| self.rows[at]).collect(),
+        let tests = self.parts.iter().filter(|&&part| part == tested).count();
+        let mut sides = [self.rows.len() - tests, tests].map(Vec::with_capacity);
+        for (at, part) in parts() {
+            if !self.is_ordered || part == tested || (part < tested && !is_tested_group(at)) {
+                sides[usize::from(part == tested)].push(self.rows[at]);
+            }
         }
+        let [train, test] = sides;
+        Split { train, test }
     }
 
     /// All the splits.
@@ -79,8 +85,10 @@ impl Folds {
 impl Splitter<'_> {
     /// The most folds that `rows` allow: one for each row, each group, or each time but the first.
     pub fn most_folds(&self, rows: &[u32]) -> usize {
-        let order = self.sorted(rows);
-        self.units(rows, &order).len().saturating_sub(usize::from(self.times.is_some()))
+        if self.times.is_none() && self.groups.is_none() {
+            return rows.len();
+        }
+        self.units(rows, &self.sorted(rows)).len().saturating_sub(usize::from(self.times.is_some()))
     }
 
     /// Splits `rows` into `folds` parts, and tests each in turn. With times there is one more
@@ -126,22 +134,21 @@ impl Splitter<'_> {
         }
         let shares: Vec<_> = (0..count).map(share).collect();
         let is_ordered = self.times.is_some();
-        let unit_parts = if count == units.len() {
-            (0..count).collect()
+        if count == units.len() {
+            units.iter_mut().zip(0..).for_each(|(unit, part)| unit.part = part);
         } else if is_ordered {
-            cut_in_order(&units, &shares, rows.len())
+            cut_in_order(&mut units, &shares, rows.len());
         } else {
-            let class =
-                |at: u32| self.classes.map_or(0, |classes| classes[rows[at as usize] as usize]);
             units.shuffle(&mut generator(self.seed));
             // Large groups go first, so that small ones can even things out. Sizes are compared
             // only roughly, which leaves the seed something to change.
-            units.sort_by_key(|unit| (std::cmp::Reverse(unit.len().ilog2()), class(unit[0])));
-            deal(&units, &shares, class)
-        };
+            units.sort_by_key(|unit| (std::cmp::Reverse(unit.len.ilog2()), unit.class));
+            let classes: Vec<_> = order.iter().map(|&at| self.class(rows[at as usize])).collect();
+            deal(&mut units, &shares, &classes);
+        }
         let mut parts = vec![0; rows.len()];
-        for (unit, part) in units.iter().zip(unit_parts) {
-            unit.iter().for_each(|&at| parts[at as usize] = part as u32);
+        for unit in &units {
+            order[unit.span()].iter().for_each(|&at| parts[at as usize] = unit.part);
         }
         let groups = self.groups.filter(|_| is_ordered);
         let groups = groups.map(|groups| rows.iter().map(|&row| groups[row as usize]).collect());
@@ -166,48 +173,73 @@ impl Splitter<'_> {
     }
 
     /// The runs of `order` that must stay together.
-    fn units<'o>(&self, rows: &[u32], order: &'o [u32]) -> Vec<&'o [u32]> {
+    fn units(&self, rows: &[u32], order: &[u32]) -> Vec<Unit> {
         let row = |at: u32| rows[at as usize] as usize;
         let belong_together = |&a: &u32, &b: &u32| match (self.times, self.groups) {
             (Some(times), _) => times[row(a)] == times[row(b)],
             (None, Some(groups)) => groups[row(a)] == groups[row(b)],
             (None, None) => false,
         };
-        order.chunk_by(belong_together).collect()
+        let mut units = Vec::with_capacity(order.len());
+        let mut start = 0;
+        for run in order.chunk_by(belong_together) {
+            let (len, class) = (run.len() as u32, self.class(rows[run[0] as usize]));
+            units.push(Unit { start, len, class, part: 0 });
+            start += len;
+        }
+        units
+    }
+
+    fn class(&self, row: u32) -> u32 {
+        self.classes.map_or(0, |classes| classes[row as usize])
     }
 }
 
-/// The part of each unit, where parts are consecutive and none is empty.
-fn cut_in_order(units: &[&[u32]], shares: &[f64], rows: usize) -> Vec<usize> {
-    let (mut part, mut end, mut before) = (0, shares[0], 0);
-    let part_of = |(index, unit): (usize, &&[u32])| {
-        let middle = (before as f64 + unit.len() as f64 / 2.0) / rows as f64;
+/// A run of the sorted rows that stays together.
+struct Unit {
+    start: u32,
+    len: u32,
+    /// The class of its first row. Shuffled units would have to fetch it from all over the memory.
+    class: u32,
+    part: u32,
+}
+
+impl Unit {
+    fn span(&self) -> std::ops::Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
+    }
+}
+
+/// Gives each unit a part, so that parts are consecutive and none is empty.
+fn cut_in_order(units: &mut [Unit], shares: &[f64], rows: usize) {
+    let (mut part, mut end, count) = (0, shares[0], units.len());
+    for (index, unit) in units.iter_mut().enumerate() {
+        let middle = (f64::from(unit.start) + f64::from(unit.len) / 2.0) / rows as f64;
         let parts_left = shares.len() - 1 - part;
-        if index > 0 && parts_left > 0 && (middle > end || units.len() - index == parts_left) {
+        if index > 0 && parts_left > 0 && (middle > end || count - index == parts_left) {
             part += 1;
             end += shares[part];
         }
-        before += unit.len();
-        part
-    };
-    units.iter().enumerate().map(part_of).collect()
+        unit.part = part as u32;
+    }
 }
 
-/// The part of each unit: the one that is furthest short of its share of the unit's classes.
+/// Gives each unit the part that is furthest short of its share of the unit's classes.
 ///
 /// That is the step that least raises `Σ held² / (share · total)` over parts and classes, a sum
 /// which is smallest when every part holds its share of every class.
-fn deal(units: &[&[u32]], shares: &[f64], class: impl Fn(u32) -> u32) -> Vec<usize> {
+fn deal(units: &mut [Unit], shares: &[f64], sorted_classes: &[u32]) {
     // Rows with no class count as one more class.
-    let all = || units.iter().flat_map(|unit| *unit).map(|&at| class(at).wrapping_add(1) as usize);
-    let mut totals = vec![0.0; all().max().map_or(0, |last| last + 1)];
-    all().for_each(|class| totals[class] += 1.0);
+    let slot = |class: &u32| class.wrapping_add(1) as usize;
+    let mut totals = vec![0.0; sorted_classes.iter().map(slot).max().map_or(0, |last| last + 1)];
+    sorted_classes.iter().for_each(|class| totals[slot(class)] += 1.0);
     let count = shares.len();
     let (mut held, mut sizes) = (vec![0.0; totals.len() * count], vec![0.0; count]);
     let (mut empty_parts, mut classes, mut costs) = (count, Vec::new(), vec![0.0; count]);
-    let part_of = |(index, unit): (usize, &&[u32])| {
+    for (units_left, unit) in (1..=units.len()).rev().zip(units) {
         classes.clear();
-        classes.extend(unit.iter().map(|&at| class(at).wrapping_add(1) as usize));
+        classes.push(slot(&unit.class));
+        classes.extend(sorted_classes[unit.span()][1..].iter().map(slot));
         classes.sort_unstable();
         costs.fill(0.0);
         for run in classes.chunk_by(|a, b| a == b) {
@@ -216,16 +248,15 @@ fn deal(units: &[&[u32]], shares: &[f64], class: impl Fn(u32) -> u32) -> Vec<usi
                 *cost += weight * (held + added / 2.0) / share;
             }
         }
-        let must_fill = units.len() - index == empty_parts;
+        let must_fill = units_left == empty_parts;
         let open = (0..count).filter(|&part| !must_fill || sizes[part] == 0.0);
         let by_cost = |&a: &usize, &b: &usize| {
             costs[a].total_cmp(&costs[b]).then(f64::total_cmp(&sizes[a], &sizes[b]))
         };
         let part = open.min_by(by_cost).unwrap_or(0);
         empty_parts -= usize::from(sizes[part] == 0.0);
-        sizes[part] += unit.len() as f64;
+        sizes[part] += f64::from(unit.len);
         classes.iter().for_each(|class| held[class * count + part] += 1.0);
-        part
-    };
-    units.iter().enumerate().map(part_of).collect()
+        unit.part = part as u32;
+    }
 }

@@ -26,6 +26,7 @@ impl Model {
             true => self.evaluate_targets(table, &inputs)?,
             false => unsupervised::evaluate(self, table, &inputs)?,
         };
+        evaluation.summary.notes.splice(..0, table.remarks().iter().cloned());
         let mut tally = Tally::default();
         tally.add(&self.coverage.flags(&inputs));
         evaluation.summary.notes.extend(tally.remarks(self));

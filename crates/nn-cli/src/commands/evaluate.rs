@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use nn_model::data::Source;
 use nn_model::decide::likelihood_table;
-use nn_model::{Model, TableOptions};
+use nn_model::{Model, Monitor, TableOptions};
 
 use super::files::{Outputs, save_table};
 use crate::console::Console;
@@ -60,6 +60,7 @@ impl Evaluate {
             files.push((model.units(Some(&table))?.to_table()?, output));
         }
         files.into_iter().try_for_each(|(table, output)| save_table(&table, output))?;
+        evaluation.summary.notes.drain(..).for_each(|note| console.remark(&note));
         console.print(&evaluation.summary, &evaluation.json)
     }
 }

@@ -1,9 +1,12 @@
 //! Which rows the training data covers.
 
-use super::picked;
-use super::spread::Spread;
+use nn_core::vectorized;
+
+use super::selection::Selection;
+use super::spread::{Spread, count};
+use super::tail::Tail;
 use crate::schema::require;
-use crate::{Inputs, Kind, Result, Schema};
+use crate::{Inputs, Kind, Result, Schema, parallel};
 
 /// The share of rows like the training ones that the bounds aim to leave outside.
 const FALSE_ALARMS: f64 = 0.005;
@@ -39,6 +42,7 @@ pub struct Coverage {
 
 /// Which rows call for care, and which columns are at fault.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Flags {
     /// For each row, whether an input is missing.
     pub filled: Vec<bool>,
@@ -76,33 +80,15 @@ impl Coverage {
     /// If `inputs` are not those of `schema`, or have no such rows.
     pub fn fit(schema: &Schema, inputs: &Inputs<'_>, rows: Option<&[u32]>) -> Self {
         let ends = 2 * schema.inputs.iter().filter(|input| input.kind == Kind::Number).count();
-        let (mut bounds, mut tails, mut scratch) = (Vec::new(), Vec::new(), Vec::new());
-        for (at, input) in schema.inputs.iter().enumerate() {
-            if let Kind::Categories(names) = &input.kind {
-                bounds.push(Bounds { low: 0.0, high: names.len() as f64 - 1.0 });
-                continue;
-            }
-            let values = picked(&inputs.columns[at], rows, &mut scratch);
-            let Spread { least, greatest, missing } = Spread::of(values);
-            let present = values.len() - missing;
-            let margin = LEAST_MARGIN * (greatest - least);
-            bounds.push(Bounds { low: 0.0, high: 0.0 });
-            if present > 0 {
-                bounds[at] = Bounds::finite(least - margin, greatest + margin);
-            }
-            let scales = (ends as f64 / (present as f64 * FALSE_ALARMS)).ln();
-            if scales > 0.0 && present > 1 {
-                tails.push((at, scales, [1.0, -1.0].map(|sign| Tail::of(values, present, sign))));
-            }
-        }
-        let all_tails = tails.iter().flat_map(|(.., both)| both);
-        let seen = scales_seen(all_tails, rows.map_or(inputs.rows(), <[u32]>::len));
-        for (at, scales, [lower, upper]) in tails {
-            let reach = |tail: Tail| tail.extreme - scales.max(seen) * tail.scale;
-            let Bounds { low, high } = bounds[at];
-            bounds[at] = Bounds::finite(low.min(reach(lower)), high.max(-reach(upper)));
-        }
-        Self { bounds }
+        let (rows, width) = (Selection::new(inputs, rows), schema.inputs.len());
+        let extents =
+            parallel::map(0..width, width * rows.len(), |at| match &schema.inputs[at].kind {
+                Kind::Number => Extent::of(&rows.of(&inputs.columns[at]), ends),
+                Kind::Categories(names) => Extent::exactly(0.0, names.len() as f64 - 1.0),
+            });
+        let tails = extents.iter().flat_map(|extent| &extent.tails).flat_map(|(_, both)| both);
+        let seen = scales_seen(tails, rows.len());
+        Self { bounds: extents.iter().map(|extent| extent.bounds(seen)).collect() }
     }
 
     /// The bounds of each input.
@@ -113,11 +99,14 @@ impl Coverage {
     /// Flags every row of `inputs`.
     pub fn flags(&self, inputs: &Inputs<'_>) -> Flags {
         fn mark(flags: &mut [bool], values: &[f64], test: impl Fn(f64) -> bool) -> usize {
-            let count = values.iter().filter(|&&value| test(value)).count();
-            if count > 0 {
-                flags.iter_mut().zip(values).for_each(|(flag, &value)| *flag |= test(value));
+            let found = count(values, &test);
+            if found > 0 {
+                vectorized(
+                    #[inline(always)]
+                    || flags.iter_mut().zip(values).for_each(|(flag, &value)| *flag |= test(value)),
+                );
             }
-            count
+            found
         }
         let mut flags = Flags {
             filled: vec![false; inputs.rows()],
@@ -140,39 +129,40 @@ impl Coverage {
     }
 }
 
-/// The lower end of a column, or of its negative.
-struct Tail {
-    extreme: f64,
-    /// The row that has the extreme.
-    row: usize,
-    /// How far the few outermost values lie, on average, beyond the next.
-    scale: f64,
-    /// How many scales that row lies beyond the tail of the other rows.
-    leap: f64,
+/// What one input shows of its own bounds.
+struct Extent {
+    /// The range, with the least margin.
+    plain: Bounds,
+    /// If the rows are too few for that margin: the scales to add, and the lower and upper tail.
+    tails: Option<(f64, [Tail; 2])>,
 }
 
-impl Tail {
-    /// The tail of `values` times `sign`. At least two are `present`.
-    fn of(values: &[f64], present: usize, sign: f64) -> Self {
-        let few = (present / 4).clamp(1, 8);
-        let mut least = [f64::INFINITY; 10];
-        let least = &mut least[..present.min(few + 2)];
-        let mut row = 0;
-        for (at, value) in values.iter().map(|value| sign * value).enumerate() {
-            if value < least[least.len() - 1] {
-                let place = least.partition_point(|&kept| kept <= value);
-                least[place..].rotate_right(1);
-                least[place] = value;
-                row = if place == 0 { at } else { row };
-            }
+impl Extent {
+    fn exactly(low: f64, high: f64) -> Self {
+        Self { plain: Bounds::finite(low, high), tails: None }
+    }
+
+    /// That of numbers, in a table whose inputs have `ends` ends between them.
+    fn of(values: &[f64], ends: usize) -> Self {
+        let present = values.len() - count(values, f64::is_nan);
+        if present == 0 {
+            return Self::exactly(0.0, 0.0);
         }
-        let scale = |tail: &[f64]| {
-            tail.iter().map(|value| tail[tail.len() - 1] - value).sum::<f64>() / few as f64
-        };
-        let leap = (least[1] - least[0]) / scale(&least[1..]);
-        // Ties, or too few rows, leave no scale to measure a leap by.
-        let leap = if leap.is_finite() && few >= 4 { leap } else { 0.0 };
-        Self { extreme: least[0], row, scale: scale(&least[..=few]), leap }
+        let spread = Spread::of(values);
+        let (least, greatest) = (spread.least(), spread.greatest());
+        let margin = LEAST_MARGIN * (greatest - least);
+        let scales = (ends as f64 / (present as f64 * FALSE_ALARMS)).ln();
+        let tail = |(sign, lanes)| Tail::of(values, present, sign, lanes);
+        let tails = (scales > 0.0 && present > 1)
+            .then(|| (scales, [(1.0, spread.lows), (-1.0, spread.highs)].map(tail)));
+        Self { tails, ..Self::exactly(least - margin, greatest + margin) }
+    }
+
+    /// The bounds, reaching at least `seen` scales beyond each tail.
+    fn bounds(&self, seen: f64) -> Bounds {
+        let Some((scales, [lower, upper])) = &self.tails else { return self.plain };
+        let reach = |tail: &Tail| tail.extreme - scales.max(seen) * tail.scale;
+        Bounds::finite(self.plain.low.min(reach(lower)), self.plain.high.max(-reach(upper)))
     }
 }
 

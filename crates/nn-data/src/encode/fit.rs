@@ -1,9 +1,10 @@
 //! Fitting an encoding to training rows.
 
-use super::spread::{Spread, count_missing, median, present_sample, quantile};
-use super::{Encoding, Feature, Step, is_span, picked};
+use super::selection::Selection;
+use super::spread::{Spread, count, median, present_sample, quantile};
+use super::{Encoding, Feature, Step, is_span};
 use crate::schema::is_missing_informative;
-use crate::{Inputs, Kind, Schema};
+use crate::{Inputs, Kind, Schema, parallel};
 
 /// Medians and quantiles are exact up to this many rows, and come from a sample this large beyond.
 const SAMPLE_ROWS: usize = 4096;
@@ -32,33 +33,37 @@ impl Encoding {
         rows: Option<&[u32]>,
         options: EncodingOptions,
     ) -> Self {
-        let (mut features, mut scratch) = (Vec::with_capacity(schema.inputs.len()), Vec::new());
-        for (input, description) in schema.inputs.iter().enumerate() {
-            let values = picked(&inputs.columns[input], rows, &mut scratch);
-            let missing = count_missing(values);
-            let mut steps = match &description.kind {
+        let rows = Selection::new(inputs, rows);
+        let steps_of = |input: usize| {
+            let values = &*rows.of(&inputs.columns[input]);
+            let missing = count(values, f64::is_nan);
+            let mut steps = match &schema.inputs[input].kind {
                 Kind::Number => number_steps(values, missing, options),
                 Kind::Categories(names) => category_steps(values, names.len(), options),
             };
             if !options.keep_missing && is_missing_informative(missing, values.len()) {
                 steps.push(Step::WasMissing);
             }
-            features.extend(steps.into_iter().map(|step| Feature { input, step }));
-        }
-        Self { features }
+            steps.into_iter().map(move |step| Feature { input, step })
+        };
+        let width = schema.inputs.len();
+        let features = parallel::map(0..width, width * rows.len(), steps_of);
+        Self { features: features.into_iter().flatten().collect() }
     }
 }
 
 fn number_steps(values: &[f64], missing: usize, options: EncodingOptions) -> Vec<Step> {
-    let mut sample = present_sample(values, missing, SAMPLE_ROWS);
-    let centre = if options.keep_missing { f64::NAN } else { median(&mut sample) };
+    let sample = present_sample(values, missing, SAMPLE_ROWS);
+    let centre = if options.keep_missing { f64::NAN } else { median(&sample) };
     let mut steps = Vec::new();
     if options.ramps > 0 && !sample.is_empty() {
+        let mut sample = sample.into_owned();
         sample.sort_unstable_by(f64::total_cmp);
-        let Spread { least: mut low, greatest, .. } = Spread::of(values);
+        let spread = Spread::of(values);
+        let mut low = spread.least();
         let inner =
             (1..options.ramps).map(|knot| quantile(&sample, knot as f64 / options.ramps as f64));
-        for high in inner.chain([greatest]) {
+        for high in inner.chain([spread.greatest()]) {
             if is_span(low, high) {
                 let fill = Step::Ramp { low, high, fill: f64::NAN }.apply(centre);
                 steps.push(Step::Ramp { low, high, fill });
@@ -74,7 +79,10 @@ fn number_steps(values: &[f64], missing: usize, options: EncodingOptions) -> Vec
 
 fn category_steps(values: &[f64], categories: usize, options: EncodingOptions) -> Vec<Step> {
     let mut counts = vec![0_usize; categories];
-    values.iter().filter(|&&value| value >= 0.0).for_each(|&value| counts[value as usize] += 1);
+    values
+        .iter()
+        .filter(|&&value| value >= 0.0)
+        .for_each(|&value| counts[value as u32 as usize] += 1);
     let total = counts.iter().sum::<usize>().max(1) as f64;
     let seen: Vec<_> = (0..categories).filter(|&category| counts[category] > 0).collect();
     let encoded = match seen.as_slice() {

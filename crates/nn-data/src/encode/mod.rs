@@ -2,17 +2,20 @@
 
 mod coverage;
 mod fit;
+mod selection;
 mod spread;
+mod tail;
 
 use std::borrow::Cow;
 
 pub use coverage::{Bounds, Coverage, Flags};
 pub use fit::EncodingOptions;
 use nn_core::nalgebra::DMatrix;
-use rayon::prelude::*;
+use nn_core::vectorized;
 
+use self::selection::Selection;
 use crate::schema::require;
-use crate::{Inputs, Kind, Result, Schema};
+use crate::{Inputs, Kind, Result, Schema, parallel};
 
 /// How one encoded column comes from an input's value `x`, as [`Inputs`] holds it.
 ///
@@ -72,6 +75,7 @@ impl Step {
     }
 
     /// Writes the encoding of `values` to `out`.
+    #[inline(always)]
     fn write(self, values: &[f64], out: &mut [f64]) {
         // A loop for each kind of step, so that each is compiled without the choice inside it.
         let cells = out.iter_mut().zip(values);
@@ -183,13 +187,15 @@ impl Encoding {
     /// # Panics
     /// If `inputs` are those of another schema, or have no such rows.
     pub fn apply(&self, inputs: &Inputs<'_>, rows: Option<&[u32]>) -> DMatrix<f64> {
-        self.encode(inputs.rows(), rows, |input| Cow::Borrowed(&inputs.columns[input]))
+        self.encode(&Selection::new(inputs, rows), |input| Cow::Borrowed(&inputs.columns[input]))
     }
 
     /// As [`Self::apply`], but frees each input once it is encoded, so that the table and the
     /// matrix are never both whole.
     pub fn apply_owned(&self, mut inputs: Inputs<'_>, rows: Option<&[u32]>) -> DMatrix<f64> {
-        self.encode(inputs.rows(), rows, |input| std::mem::take(&mut inputs.columns[input]))
+        self.encode(&Selection::new(&inputs, rows), |input| {
+            std::mem::take(&mut inputs.columns[input])
+        })
     }
 
     /// Encodes one row, which has a value for each input, into `out`.
@@ -209,13 +215,10 @@ impl Encoding {
 
     fn encode<'a>(
         &self,
-        all_rows: usize,
-        rows: Option<&[u32]>,
+        rows: &Selection<'_>,
         mut column: impl FnMut(usize) -> Cow<'a, [f64]>,
     ) -> DMatrix<f64> {
-        /// Cells from which a second thread pays.
-        const PARALLEL_CELLS: usize = 1 << 20;
-        let count = rows.map_or(all_rows, <[u32]>::len);
+        let count = rows.len();
         let mut out = vec![0.0; count * self.width()];
         let mut rest = &mut out[..];
         let jobs = self.by_input().map(|features| {
@@ -223,29 +226,19 @@ impl Encoding {
                 rest.split_off_mut(..count * features.len()).expect("a column for each feature");
             (features, column(features[0].input), cells)
         });
-        let encode_input =
-            |scratch: &mut Vec<f64>,
-             (features, column, cells): (&[Feature], Cow<[f64]>, &mut [f64])| {
-                let values = picked(&column, rows, scratch);
-                features
-                    .iter()
-                    .zip(cells.chunks_mut(count.max(1)))
-                    .for_each(|(feature, cells)| feature.step.write(values, cells));
-            };
-        if count * self.width() < PARALLEL_CELLS {
-            let mut scratch = Vec::new();
-            jobs.for_each(|job| encode_input(&mut scratch, job));
-        } else {
-            jobs.collect::<Vec<_>>().into_par_iter().for_each_init(Vec::new, encode_input);
-        }
+        parallel::map(jobs, count * self.width(), |(features, column, cells)| {
+            let (values, size) = (rows.of(&column), cells.len());
+            parallel::map(
+                features.iter().zip(cells.chunks_mut(count.max(1))),
+                size,
+                |(feature, out)| {
+                    vectorized(
+                        #[inline(always)]
+                        || feature.step.write(&values, out),
+                    );
+                },
+            );
+        });
         DMatrix::from_vec(count, self.width(), out)
     }
-}
-
-/// The values of `rows`, gathered in `scratch`; or all values.
-fn picked<'a>(column: &'a [f64], rows: Option<&[u32]>, scratch: &'a mut Vec<f64>) -> &'a [f64] {
-    let Some(rows) = rows else { return column };
-    scratch.clear();
-    scratch.extend(rows.iter().map(|&row| column[row as usize]));
-    scratch
 }

@@ -1,40 +1,65 @@
 //! Quick summaries of a column.
 
-/// The extremes of a column, and how much of it is missing.
+use std::borrow::Cow;
+
+use nn_core::vectorized;
+
+/// Row `r` belongs to lane `r % LANES`. Separate lanes let a loop use vectors.
+pub(super) const LANES: usize = 32;
+
+/// The extremes in each lane of a column. Those of a lane with no value are infinite.
 pub(super) struct Spread {
-    pub(super) least: f64,
-    pub(super) greatest: f64,
-    pub(super) missing: usize,
+    pub(super) lows: [f64; LANES],
+    pub(super) highs: [f64; LANES],
 }
 
 impl Spread {
     pub(super) fn of(values: &[f64]) -> Self {
-        // Separate lanes and plain comparisons, which skip NaN, let the loop use vectors.
-        const LANES: usize = 8;
-        let (mut least, mut greatest) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
-        let mut add = |block: &[f64]| {
-            for ((least, greatest), &value) in least.iter_mut().zip(&mut greatest).zip(block) {
-                *least = if value < *least { value } else { *least };
-                *greatest = if value > *greatest { value } else { *greatest };
-            }
-        };
         let (blocks, rest) = values.as_chunks::<LANES>();
-        blocks.iter().for_each(|block| add(block));
-        add(rest);
-        Self {
-            least: least.into_iter().fold(f64::INFINITY, f64::min),
-            greatest: greatest.into_iter().fold(f64::NEG_INFINITY, f64::max),
-            missing: count_missing(values),
+        vectorized(
+            #[inline(always)]
+            || {
+                let mut spread =
+                    Self { lows: [f64::INFINITY; LANES], highs: [f64::NEG_INFINITY; LANES] };
+                for block in blocks {
+                    spread.add(block);
+                }
+                let mut last = [f64::NAN; LANES];
+                last[..rest.len()].copy_from_slice(rest);
+                spread.add(&last);
+                spread
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn add(&mut self, block: &[f64; LANES]) {
+        // Plain comparisons skip NaN.
+        for ((low, high), &value) in self.lows.iter_mut().zip(&mut self.highs).zip(block) {
+            *low = if value < *low { value } else { *low };
+            *high = if value > *high { value } else { *high };
         }
+    }
+
+    pub(super) fn least(&self) -> f64 {
+        self.lows.into_iter().fold(f64::INFINITY, f64::min)
+    }
+
+    pub(super) fn greatest(&self) -> f64 {
+        self.highs.into_iter().fold(f64::NEG_INFINITY, f64::max)
     }
 }
 
-pub(super) fn count_missing(values: &[f64]) -> usize {
-    values.iter().filter(|value| value.is_nan()).count()
+/// The number of `values` that pass `test`.
+pub(super) fn count(values: &[f64], test: impl Fn(f64) -> bool) -> usize {
+    vectorized(
+        #[inline(always)]
+        || values.iter().map(|&value| usize::from(test(value))).sum(),
+    )
 }
 
 /// The values that are not missing: all, or about `most` from all over the column.
-pub(super) fn present_sample(values: &[f64], missing: usize, most: usize) -> Vec<f64> {
+pub(super) fn present_sample(values: &[f64], missing: usize, most: usize) -> Cow<'_, [f64]> {
     let present = values.len() - missing;
     let is_present = |value: &f64| !value.is_nan();
     if present > most {
@@ -46,20 +71,24 @@ pub(super) fn present_sample(values: &[f64], missing: usize, most: usize) -> Vec
         let sample: Vec<_> =
             (0..draws).map(|draw| values[row(draw) as usize]).filter(is_present).collect();
         if !sample.is_empty() {
-            return sample;
+            return sample.into();
         }
     }
-    if missing == 0 { values.to_vec() } else { values.iter().copied().filter(is_present).collect() }
+    if missing == 0 { values.into() } else { values.iter().copied().filter(is_present).collect() }
 }
 
-/// The median of `values`, which it reorders, or 0 if there are none.
-pub(super) fn median(values: &mut [f64]) -> f64 {
-    if values.is_empty() {
+/// The median of `values`, or 0 if there are none.
+pub(super) fn median(values: &[f64]) -> f64 {
+    // Integers compare faster. This mapping keeps the order, and is its own inverse.
+    let flip = |bits: i64| bits ^ ((bits >> 63) & i64::MAX);
+    let value = |key: i64| f64::from_bits(flip(key) as u64);
+    let mut keys: Vec<_> = values.iter().map(|value| flip(value.to_bits() as i64)).collect();
+    if keys.is_empty() {
         return 0.0;
     }
-    let is_odd = values.len() % 2 == 1;
-    let (below, &mut middle, _) = values.select_nth_unstable_by(values.len() / 2, f64::total_cmp);
-    if is_odd { middle } else { Spread::of(below).greatest.midpoint(middle) }
+    let (below, &mut middle, _) = keys.select_nth_unstable(values.len() / 2);
+    let lower = values.len().is_multiple_of(2).then(|| below.iter().copied().max()).flatten();
+    lower.map_or(value(middle), |lower| value(lower).midpoint(value(middle)))
 }
 
 /// The quantile of `sorted` at `share`, interpolated between its values.

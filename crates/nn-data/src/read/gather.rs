@@ -5,12 +5,12 @@ use std::collections::TryReserveError;
 use rayon::prelude::*;
 
 use super::piece::Piece;
-use crate::table::{LabelsBuilder, Lines};
+use crate::table::{Coder, Lines};
 
 /// The rows read so far, column by column.
 pub(super) struct Gathered {
     pub(super) numbers: Vec<Vec<f64>>,
-    pub(super) texts: Vec<LabelsBuilder<String>>,
+    pub(super) texts: Vec<Coder>,
     pub(super) lines: Lines,
     /// The line of the last row, if its first word calls it a total.
     pub(super) total_line: Option<u64>,
@@ -20,7 +20,7 @@ impl Gathered {
     pub(super) fn new(numbers: usize, texts: usize) -> Self {
         Self {
             numbers: vec![Vec::new(); numbers],
-            texts: (0..texts).map(|_| LabelsBuilder::default()).collect(),
+            texts: (0..texts).map(|_| Coder::default()).collect(),
             lines: Lines::default(),
             total_line: None,
         }
@@ -32,7 +32,7 @@ impl Gathered {
         mut pieces: Vec<Piece<'_>>,
         mut line: u64,
     ) -> Result<(), TryReserveError> {
-        let mut lists = vec![Vec::new(); self.texts.len()];
+        let mut lists = self.texts.iter().map(|_| Vec::new()).collect::<Vec<_>>();
         for piece in &mut pieces {
             lists.iter_mut().zip(piece.texts.drain(..)).for_each(|(list, part)| list.push(part));
             self.lines.append(&piece.lines, line);
@@ -55,8 +55,8 @@ impl Gathered {
                 }
             }
         };
-        let add_text = |(builder, parts): (&mut LabelsBuilder<String>, Vec<(Vec<u32>, _)>)| {
-            parts.into_iter().for_each(|(codes, names)| builder.append(&codes, names));
+        let add_text = |(builder, parts): (&mut Coder, Vec<Coder>)| {
+            parts.iter().for_each(|part| builder.append(part));
         };
         if pieces.len() > 1 {
             rayon::join(

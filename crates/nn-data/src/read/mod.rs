@@ -163,6 +163,7 @@ impl Reader {
                 table.columns[at].values = Values::Numbers(numbers);
             }
         }
+        table.remarks.clone_from(&self.remarks);
         Ok(table)
     }
 
@@ -231,7 +232,7 @@ impl Reader {
                         None => Values::Numbers(std::mem::take(&mut gathered.numbers[at])),
                     },
                     Store::Text(at) => {
-                        let labels = std::mem::take(&mut gathered.texts[at]).finish(|name| name);
+                        let labels = std::mem::take(&mut gathered.texts[at]).finish();
                         Values::Labels(labels.with_default_missing(
                             read_as != ReadAs::Raw && self.missing.is_default(),
                         ))
@@ -241,6 +242,6 @@ impl Reader {
             let unit = self.unit(column).map(str::to_owned);
             columns.push(Column { name: name.clone(), unit, tag: *tag, values });
         }
-        Table { name: self.name().to_owned(), columns, lines: gathered.lines }
+        Table { name: self.name().to_owned(), columns, lines: gathered.lines, remarks: Vec::new() }
     }
 }

@@ -6,9 +6,9 @@ use super::fields::{Cursor, Flaw};
 use super::format::{Format, Missing};
 use super::header::Heading;
 use super::sample::is_remark;
-use crate::table::{LabelsBuilder, Lines};
+use crate::table::{Coder, Lines};
 use crate::write::unguarded;
-use crate::{Decimal, Error, Labels, Place, number};
+use crate::{Decimal, Error, Place, number};
 
 /// What to do with one cell of each row.
 #[derive(Clone, Default)]
@@ -53,21 +53,19 @@ pub(super) struct Piece<'a> {
     /// Row by row.
     pub(super) numbers: Vec<f64>,
     /// The codes and names of each list of text.
-    pub(super) texts: Vec<(Vec<u32>, Vec<String>)>,
+    pub(super) texts: Vec<Coder>,
     pub(super) lines: Lines,
     pub(super) line_ends: u64,
     /// The text from the last row on.
     pub(super) last_row: Option<&'a str>,
 }
 
-type TextList<'a> = LabelsBuilder<Cow<'a, str>>;
-
 impl Plan<'_> {
     /// Parses `text`, or gives the first fault and its line.
     pub(super) fn parse<'a>(&self, text: &'a str) -> Result<Piece<'a>, (u64, Fault)> {
         let mut cursor = Cursor::new(text, self.separator);
         let mut numbers = Vec::with_capacity(if self.numbers > 0 { text.len() / 6 } else { 0 });
-        let mut texts: Vec<_> = self.is_raw.iter().map(|_| TextList::default()).collect();
+        let mut texts: Vec<_> = self.is_raw.iter().map(|_| Coder::default()).collect();
         let (mut lines, mut last_start) = (Lines::default(), None);
         while let Some(first) = cursor.peek() {
             let starts_value = first.is_ascii_alphanumeric() | (first == b'-');
@@ -128,7 +126,7 @@ impl Plan<'_> {
         &self,
         cursor: &mut Cursor<'a>,
         numbers: &mut Vec<f64>,
-        texts: &mut [TextList<'a>],
+        texts: &mut [Coder],
     ) -> Result<(), Fault> {
         let mut has_ended = false;
         for (position, slot) in self.slots.iter().enumerate() {
@@ -161,7 +159,7 @@ impl Plan<'_> {
                 {
                     return Err(Fault::SpreadsheetError { position, cell: cell.into_owned() });
                 }
-                texts[list].push((!cell.is_empty()).then(|| cell.clone()));
+                texts[list].push(&cell);
             }
         }
         while !has_ended {
@@ -190,22 +188,9 @@ impl Plan<'_> {
     }
 
     /// Does what is needed once for each distinct cell, not once for each row.
-    fn finish(&self, list: TextList<'_>, is_raw: bool) -> (Vec<u32>, Vec<String>) {
-        let TextList { mut codes, cells, .. } = list;
-        let mut names = Vec::with_capacity(cells.len());
-        let mut code_of = |cell: Cow<'_, str>| {
-            if !is_raw && self.missing.is_listed(&cell) {
-                return Labels::MISSING;
-            }
-            names.push(unguarded(&cell).to_owned());
-            names.len() as u32 - 1
-        };
-        let kept: Vec<_> = cells.into_iter().map(&mut code_of).collect();
-        if names.len() < kept.len() {
-            for code in &mut codes {
-                *code = *kept.get(*code as usize).unwrap_or(&Labels::MISSING);
-            }
-        }
-        (codes, names)
+    fn finish(&self, list: Coder, is_raw: bool) -> Coder {
+        list.respelt(
+            |cell| if !is_raw && self.missing.is_listed(cell) { "" } else { unguarded(cell) },
+        )
     }
 }

@@ -8,7 +8,7 @@ use crate::{Labels, Table, Values};
 pub(super) fn holds_numbers(labels: &Labels, format: &Format, missing: &Missing) -> bool {
     const CLEARLY_TEXT: usize = 1000;
     let (mut cells, mut distinct) = ([0, 0], [0, 0]);
-    for (name, count) in labels.names().iter().zip(labels.counts()) {
+    for (name, count) in labels.spellings().iter().zip(labels.counts()) {
         if distinct == [CLEARLY_TEXT, 0] {
             return false;
         }

@@ -6,7 +6,7 @@ use nn_core::nalgebra::DMatrix;
 
 use super::{Constant, Kind, Schema, Targets};
 use crate::names::{Index, key, numeric_value};
-use crate::{Column, Error, Labels, ReadAs, Reader, Result, Table, Values};
+use crate::{Column, Error, Labels, ReadAs, Reader, Result, Table, Values, parallel};
 
 /// The inputs of a schema for some rows, each as a column of numbers.
 ///
@@ -48,15 +48,26 @@ impl TargetValues {
     pub fn complete_rows(&self) -> Vec<u32> {
         match self {
             Self::Numbers(numbers) => {
-                let is_complete =
-                    |&row: &u32| !numbers.row(row as usize).iter().any(|value| value.is_nan());
-                (0..numbers.nrows() as u32).filter(is_complete).collect()
+                let (cells, rows) = (numbers.as_slice(), numbers.nrows());
+                let has_gaps = cells.iter().fold(false, |any, value| any | value.is_nan());
+                rows_where(rows, has_gaps, |row| {
+                    !numbers.row(row).iter().any(|value| value.is_nan())
+                })
             }
-            Self::Classes(classes) => (0..classes.len() as u32)
-                .filter(|&row| classes[row as usize] != Labels::MISSING)
-                .collect(),
+            Self::Classes(classes) => {
+                let has_gaps = classes.contains(&Labels::MISSING);
+                rows_where(classes.len(), has_gaps, |row| classes[row] != Labels::MISSING)
+            }
         }
     }
+}
+
+fn rows_where(rows: usize, has_gaps: bool, is_complete: impl Fn(usize) -> bool) -> Vec<u32> {
+    let mut all: Vec<_> = (0..rows as u32).collect();
+    if has_gaps {
+        all.retain(|&row| is_complete(row as usize));
+    }
+    all
 }
 
 /// Where a schema's columns are in a table.
@@ -92,18 +103,17 @@ impl Schema {
     /// If an input is absent, or has text where the schema has a number.
     pub fn bind<'a>(&self, table: &'a Table) -> Result<Inputs<'a>> {
         let positions = self.locate(&table.index(), table.name(), true, false)?;
-        let columns =
-            self.inputs.iter().zip(positions.inputs).map(|(input, at)| match &input.kind {
-                Kind::Number => table.numbers(at),
-                Kind::Categories(names) => {
-                    Ok(Cow::Owned(category_values(&table.columns()[at], names)))
-                }
-            });
+        let coded = self.inputs.iter().filter(|input| input.kind != Kind::Number).count();
+        let jobs = self.inputs.iter().zip(positions.inputs);
+        let columns = parallel::map(jobs, coded * table.rows(), |(input, at)| match &input.kind {
+            Kind::Number => table.numbers(at),
+            Kind::Categories(names) => Ok(Cow::Owned(category_values(&table.columns()[at], names))),
+        });
         let departures = (self.constants.iter().zip(positions.constants)).map(|(constant, at)| {
             at.map_or(Vec::new(), |at| departures(&table.columns()[at], constant))
         });
         Ok(Inputs {
-            columns: columns.collect::<Result<_>>()?,
+            columns: columns.into_iter().collect::<Result<_>>()?,
             departures: departures.collect(),
             rows: table.rows(),
         })
@@ -193,12 +203,12 @@ fn category(categories: &Index<'_>, labels: &Labels, name: &str) -> Option<u32> 
 fn category_values(column: &Column, categories: &[String]) -> Vec<f64> {
     let index = Index::new(categories.iter().map(String::as_str));
     let labels = column.as_labels();
-    let value = |name: &String| match category(&index, &labels, name) {
+    let value = |name: &str| match category(&index, &labels, name) {
         Some(at) => f64::from(at),
         None if labels.may_be_missing(name) => f64::NAN,
         None => Inputs::UNSEEN,
     };
-    labels.recoded(&labels.names().iter().map(value).collect::<Vec<_>>(), f64::NAN)
+    labels.recoded(&labels.spellings().iter().map(value).collect::<Vec<_>>(), f64::NAN)
 }
 
 /// The rows in which `column` has a value other than the constant.
@@ -211,8 +221,8 @@ fn departures(column: &Column, constant: &Constant) -> Vec<usize> {
         }
         Values::Labels(labels) => {
             let expected = key(&constant.value);
-            let differs = |name: &String| !labels.may_be_missing(name) && key(name) != expected;
-            labels.recoded(&labels.names().iter().map(differs).collect::<Vec<_>>(), false)
+            let differs = |name: &str| !labels.may_be_missing(name) && key(name) != expected;
+            labels.recoded(&labels.spellings().iter().map(differs).collect::<Vec<_>>(), false)
         }
     };
     (0..departs.len()).filter(|&row| departs[row]).collect()

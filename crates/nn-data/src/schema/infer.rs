@@ -20,7 +20,7 @@ pub enum Task {
 /// What the columns of a table are for, by position.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Roles {
-    /// The columns that may be inputs. A target among them is passed over.
+    /// The columns that may be inputs. A target among them is passed over, with a remark if it is named.
     pub inputs: Vec<usize>,
     /// Those of them that the user named, which stay though they look like row numbers or dates.
     pub named: Vec<usize>,
@@ -52,6 +52,7 @@ pub enum Reason {
 
 /// A column that is no input.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct LeftOut {
     /// Its name.
     pub name: String,
@@ -109,6 +110,11 @@ impl Schema {
         let (is_input, is_named, is_target) =
             (marked(&roles.inputs), marked(&roles.named), marked(&roles.targets));
         for (at, column) in table.columns().iter().enumerate() {
+            if is_named[at] && is_target[at] {
+                inference
+                    .remarks
+                    .push(format!("{} is a target, and so not an input", quoted(&column.name)));
+            }
             if !is_input[at] || is_target[at] {
                 continue;
             }
@@ -189,7 +195,8 @@ impl Inference<'_> {
 
     fn classes(&mut self, at: usize) -> Result<Targets> {
         let column = &self.table.columns()[at];
-        let categories = Categories::of(&column.as_labels(), self.roles.match_case);
+        let labels = column.as_labels();
+        let categories = Categories::of(&labels, &labels.counts(), self.roles.match_case);
         let place = self.table.column_place(at);
         let classes = self.accept(at, categories, "classes")?;
         match classes.as_slice() {
@@ -211,10 +218,11 @@ impl Inference<'_> {
             return Ok(self.numeric_input(&column.name, numbers, is_named));
         }
         let labels = column.as_labels();
-        if !is_declared && let Some(reason) = unfit_text(&labels) {
+        let counts = labels.counts();
+        if !is_declared && let Some(reason) = unfit_text(&labels, &counts) {
             return Ok(Err(reason));
         }
-        let categories = Categories::of(&labels, self.roles.match_case);
+        let categories = Categories::of(&labels, &counts, self.roles.match_case);
         let missing = self.table.rows() - categories.counts.iter().sum::<usize>();
         Ok(match categories.names.as_slice() {
             [] => Err(Reason::Empty),
@@ -290,29 +298,35 @@ impl Inference<'_> {
 /// The first `limit` different values.
 fn first_distinct(numbers: &[f64], limit: usize) -> Vec<f64> {
     let mut found = Vec::with_capacity(limit);
-    for &value in numbers {
-        if !value.is_nan() && !found.contains(&value) {
-            found.push(value);
-            if found.len() == limit {
-                break;
+    for block in numbers.chunks(256) {
+        // Counting has no branch to mispredict, and passes quickly over a column of few values.
+        let count = |known: &f64| block.iter().filter(|&value| value == known).count();
+        if found.iter().map(count).sum::<usize>() == block.len() {
+            continue;
+        }
+        for &value in block {
+            if !value.is_nan() && !found.contains(&value) {
+                found.push(value);
+                if found.len() == limit {
+                    return found;
+                }
             }
         }
     }
     found
 }
 
-/// Why a column of text makes no categories, if it does not.
-fn unfit_text(labels: &Labels) -> Option<Reason> {
-    let used = labels.names().iter().zip(labels.counts());
-    let used: Vec<_> =
-        used.filter(|(name, count)| *count > 0 && !labels.may_be_missing(name)).collect();
-    let first = &used[..used.len().min(100)];
-    if 2 * first.iter().filter(|(name, _)| dates::is_date_or_time(name)).count() > first.len() {
+/// Why a column of text, with `counts` rows for each code, makes no categories, if it does not.
+fn unfit_text(labels: &Labels, counts: &[usize]) -> Option<Reason> {
+    let used = labels.spellings().iter().zip(counts);
+    let used = used.filter(|&(name, &count)| count > 0 && !labels.may_be_missing(name));
+    let vote = |(name, _)| if dates::is_date_or_time(name) { 1 } else { -1 };
+    if used.clone().take(100).map(vote).sum::<i32>() > 0 {
         return Some(Reason::DateOrTime);
     }
-    let rows: usize = used.iter().map(|(_, count)| count).sum();
+    let (distinct, rows) =
+        used.fold((0, 0), |(distinct, rows), (_, count)| (distinct + 1, rows + count));
     // In a tiny table even a true category has few repeats.
-    let is_identifier =
-        if rows < 12 { rows >= 4 && used.len() == rows } else { 2 * used.len() > rows };
+    let is_identifier = if rows < 12 { rows >= 4 && distinct == rows } else { 2 * distinct > rows };
     is_identifier.then_some(Reason::Identifier)
 }

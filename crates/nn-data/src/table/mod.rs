@@ -1,5 +1,7 @@
 //! Named columns of numbers or labels.
 
+mod categories;
+mod coder;
 mod labels;
 mod lines;
 mod ordering;
@@ -7,8 +9,9 @@ mod repeats;
 
 use std::borrow::Cow;
 
+pub(crate) use categories::Categories;
+pub(crate) use coder::Coder;
 pub use labels::Labels;
-pub(crate) use labels::{Categories, LabelsBuilder};
 pub(crate) use lines::Lines;
 pub use repeats::first_equal_rows;
 
@@ -66,8 +69,11 @@ impl Column {
     /// are merged and words for a missing cell are gone. Numbers sort by value.
     pub fn categories(&self) -> Labels {
         let labels = self.as_labels();
-        let categories = Categories::of(&labels, false);
-        Labels::trusted(labels.recoded(&categories.codes, Labels::MISSING), categories.names)
+        let categories = Categories::of(&labels, &labels.counts(), false);
+        Labels::trusted(
+            labels.recoded(&categories.codes, Labels::MISSING),
+            categories.names.iter().collect(),
+        )
     }
 
     pub(crate) fn as_labels(&self) -> Cow<'_, Labels> {
@@ -91,6 +97,7 @@ pub struct Table {
     pub(crate) name: String,
     pub(crate) columns: Vec<Column>,
     pub(crate) lines: Lines,
+    pub(crate) remarks: Vec<String>,
 }
 
 impl Table {
@@ -100,7 +107,12 @@ impl Table {
     /// If the columns differ in length, or a number is infinite.
     pub fn new(name: impl Into<String>, columns: Vec<Column>) -> Result<Self> {
         let rows = columns.first().map_or(0, Column::len);
-        let table = Self { name: name.into(), columns, lines: Lines::consecutive(rows) };
+        let table = Self {
+            name: name.into(),
+            columns,
+            lines: Lines::consecutive(rows),
+            remarks: Vec::new(),
+        };
         if rows > MAX_ROWS {
             let place = Place::file(&table.name);
             return Err(Error::PastLimit { place, what: "rows", limit: MAX_ROWS });
@@ -133,6 +145,11 @@ impl Table {
     /// The columns, in order.
     pub fn columns(&self) -> &[Column] {
         &self.columns
+    }
+
+    /// What the reader passed over or changed, in words for the user.
+    pub fn remarks(&self) -> &[String] {
+        &self.remarks
     }
 
     /// Gives up the columns.
@@ -196,12 +213,17 @@ impl Table {
     /// At the first cell that is missing or not a number.
     pub fn complete_numbers(&self, column: usize) -> Result<Cow<'_, [f64]>> {
         let numbers = self.numbers(column)?;
-        self.require_complete(column, &numbers)?;
+        self.require_cells(column, 0..self.rows(), |row| numbers[row].is_nan())?;
         Ok(numbers)
     }
 
-    fn require_complete(&self, column: usize, values: &[f64]) -> Result<()> {
-        match values.iter().position(|value| value.is_nan()) {
+    fn require_cells(
+        &self,
+        column: usize,
+        rows: impl IntoIterator<Item = usize>,
+        is_missing: impl Fn(usize) -> bool,
+    ) -> Result<()> {
+        match rows.into_iter().find(|&row| is_missing(row)) {
             Some(row) => Err(Error::EmptyCell { place: self.place(row, column) }),
             None => Ok(()),
         }

@@ -6,30 +6,47 @@ use crate::names::numeric_value;
 use crate::{Error, Result};
 
 impl Table {
-    /// A group number for each row, equal where the column's cells are.
-    ///
-    /// # Errors
-    /// At the first missing cell.
+    /// As [`Self::groups_for`] all rows.
     pub fn groups(&self, column: usize) -> Result<Vec<u32>> {
-        let groups = self.columns[column].categories();
-        match groups.codes().iter().position(|&code| code == Labels::MISSING) {
-            Some(row) => Err(Error::EmptyCell { place: self.place(row, column) }),
-            None => Ok(groups.codes().to_vec()),
-        }
+        self.groups_for(column, &(0..self.rows() as u32).collect::<Vec<_>>())
     }
 
-    /// A number for each row that puts a column of dates, times or numbers in order.
+    /// As [`Self::times_for`] all rows.
+    pub fn times(&self, column: usize, order: Option<DateOrder>) -> Result<Vec<f64>> {
+        self.times_for(column, &(0..self.rows() as u32).collect::<Vec<_>>(), order)
+    }
+
+    /// A group number for each row of the table, equal where the column's cells are.
+    ///
+    /// # Errors
+    /// At the first of the `used` rows whose cell is missing.
+    pub fn groups_for(&self, column: usize, used: &[u32]) -> Result<Vec<u32>> {
+        let groups = self.columns[column].categories().codes().to_vec();
+        let used = used.iter().map(|&row| row as usize);
+        self.require_cells(column, used, |row| groups[row] == Labels::MISSING)?;
+        Ok(groups)
+    }
+
+    /// A number for each row of the table that puts a column of dates, times or numbers in order.
     ///
     /// `order` is needed only when days and months could be swapped, and that changes the order.
     ///
     /// # Errors
-    /// In that case, and at the first cell that is missing or no time.
-    pub fn times(&self, column: usize, order: Option<DateOrder>) -> Result<Vec<f64>> {
+    /// In that case, at the first cell that is no time, and at the first of the `used` rows whose
+    /// cell is missing.
+    pub fn times_for(
+        &self,
+        column: usize,
+        used: &[u32],
+        order: Option<DateOrder>,
+    ) -> Result<Vec<f64>> {
         let times = match &self.columns[column].values {
             Values::Numbers(numbers) => numbers.clone(),
             Values::Labels(labels) => self.times_of_labels(column, labels, order)?,
         };
-        self.require_complete(column, &times)?;
+        self.require_cells(column, used.iter().map(|&row| row as usize), |row| {
+            times[row].is_nan()
+        })?;
         Ok(times)
     }
 

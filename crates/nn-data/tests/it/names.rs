@@ -80,3 +80,20 @@ fn repeated_rows_point_to_their_first() {
         ([1.0, 2.0, 1.0, 2.0, 1.0, 0.0, -0.0], [2.0, 1.0, 2.0, f64::NAN, 2.0, f64::NAN, -f64::NAN]);
     assert_eq!(first_equal_rows(&[&x, &y]), [0, 1, 0, 3, 0, 5, 5]);
 }
+
+#[test]
+fn repeats_are_found_among_many_rows_that_differ_in_one_column_alone() {
+    let period = 70_000;
+    let shared: Vec<_> = (0..100_000).map(|row| f64::from(row % period / 2)).collect();
+    let odd: Vec<_> = (0..100_000).map(|row| f64::from(row % 2)).collect();
+    let mut columns = vec![&shared[..]; 9];
+    columns[1] = &odd;
+    assert!(first_equal_rows(&columns).into_iter().eq((0..100_000).map(|row| row % period)));
+}
+
+#[test]
+fn a_row_that_is_not_used_needs_no_time_and_no_group() {
+    let table = read("x,when\n1,2024-01-31\n2,\n3,2024-02-01\n");
+    assert!(table.times_for(1, &[0, 2], None).is_ok() && table.groups_for(1, &[0, 2]).is_ok());
+    assert!(matches!(table.times_for(1, &[0, 1], None), Err(Error::EmptyCell { .. })));
+}

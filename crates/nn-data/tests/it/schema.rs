@@ -60,6 +60,15 @@ fn columns_that_cannot_help_are_left_out_with_their_reason() {
 }
 
 #[test]
+fn a_target_that_is_named_as_an_input_is_left_out_with_a_remark() {
+    let table = read("a,y\n1,2.5\n2,4\n3,7\n");
+    let inferred =
+        Schema::infer(&table, &Roles { named: vec![0, 1], ..roles(&table, "y") }).unwrap();
+    assert_eq!(inferred.schema.column_names().collect::<Vec<_>>(), ["a"]);
+    assert_eq!(inferred.remarks, ["\"y\" is a target, and so not an input"]);
+}
+
+#[test]
 fn a_mark_in_some_rows_is_not_a_constant() {
     let table = read(generated("x,tick", 20, |row| format!("{row},{}", ["x", ""][row % 2])));
     assert_eq!(schema_of(&table, "").inputs.len(), 2);
