@@ -13,6 +13,7 @@ const TIE_TOLERANCE: f64 = 1e-14;
 
 /// The best action for one case.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub struct Choice {
     /// The column of the losses.
     pub action: usize,

@@ -8,6 +8,7 @@ use crate::{DecisionError, Problem, minimax};
 
 /// What a strategy should make least. For regret, apply it to [`Problem::regret`].
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub enum Criterion<'a> {
     /// The greatest risk.
     Minimax,
@@ -35,6 +36,7 @@ pub struct Decision {
 
 /// What an experiment saves, in units of loss.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub struct Worth {
     /// The value of the best decision made without it.
     pub value_without: f64,

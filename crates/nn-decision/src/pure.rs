@@ -25,6 +25,7 @@ const LEANINGS: [f64; 3] = [1.0, 0.3, 0.05];
 
 /// A strategy that never randomises.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct PureStrategy {
     /// The action after each outcome.
     pub actions: Vec<usize>,

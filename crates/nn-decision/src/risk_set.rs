@@ -13,6 +13,7 @@ type Point = [f64; 2];
 
 /// The pairs of risks `[R₁, R₂]` that strategies can have: a convex polygon.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct RiskSet {
     /// The corners, anticlockwise from the first admissible one. There may be just one or two.
     pub corners: Vec<[f64; 2]>,

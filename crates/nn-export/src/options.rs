@@ -10,6 +10,7 @@ use nn_model::{Error, Result};
 )]
 #[strum(serialize_all = "lowercase")]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Format {
     /// One C99 file that needs only libm (.c, .h)
     C,
@@ -45,6 +46,7 @@ impl Format {
 )]
 #[strum(serialize_all = "lowercase")]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Precision {
     /// 64 bits
     Double,

@@ -53,6 +53,7 @@ pub struct DecideOptions {
 
 /// A decision problem, with the user's names for its parts.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct DecideJob {
     /// The states, in the order of the table of losses.
     pub states: Vec<String>,

@@ -1,10 +1,12 @@
 //! Activation functions. Each formula stands once, for single numbers and for whole layers.
 
 use nn_core::{LINE_ALIGNMENT, Lines, Real, vectorized};
-use serde::{Deserialize, Serialize};
 
 /// The family of an [`Activation`]: its formula in the sum `s` and the parameter `a`.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+///
+/// The list is closed: model files store a curve by its position, and every export must spell it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Curve {
     /// `a·s`
     Linear,
@@ -38,7 +40,8 @@ pub enum Curve {
 }
 
 /// A stateless function from a neuron's sum to its output.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Activation {
     /// The formula.
     pub curve: Curve,

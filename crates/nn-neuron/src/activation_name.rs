@@ -39,6 +39,9 @@ pub enum ActivationError {
         "hysteresis keeps a state, so only a single neuron can use it; for the clamped line that some textbooks call so, choose saturating"
     )]
     Stateful,
+    /// Softmax was asked for where a function of one sum is needed.
+    #[error("softmax acts on a whole layer, not on one sum; a classifier ends in it by default")]
+    Softmax,
     /// The parameters do not suit the curve.
     #[error("{name} takes {wanted}")]
     Parameters {
@@ -97,6 +100,9 @@ impl FromStr for Activation {
         let (name, numbers) = split(text);
         if hysteresis_polarity(name).is_some() {
             return Err(ActivationError::Stateful);
+        }
+        if name.eq_ignore_ascii_case("softmax") {
+            return Err(ActivationError::Softmax);
         }
         let known = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
         let plain = Self::new(known.ok_or_else(|| ActivationError::UnknownName(name.into()))?.1);

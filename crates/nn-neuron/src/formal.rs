@@ -1,7 +1,6 @@
 //! The formal neuron of McCulloch and Pitts, with its variants and its ways to learn.
 
 use nn_core::{InputError, check};
-use serde::Serialize;
 
 use crate::{Activation, NeuronError, Summation, Transfer, rules};
 
@@ -26,7 +25,9 @@ struct Memory {
 }
 
 /// What a neuron makes of its inputs.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct Response {
     /// The activation's argument, threshold included.
     pub sum: f64,
@@ -37,6 +38,7 @@ pub struct Response {
 /// One lesson for [`FormalNeuron::learn`]. [`rules`] has the formulas.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[allow(missing_docs, reason = "`wanted` is always the teacher's output")]
+#[non_exhaustive]
 pub enum Rule {
     /// Hebb's rule on the neuron's own output.
     Hebb,

@@ -3,7 +3,6 @@
 use std::f64::consts::PI;
 
 use nn_core::{InputError, check};
-use serde::{Deserialize, Serialize};
 
 use crate::NeuronError;
 
@@ -12,7 +11,8 @@ use crate::NeuronError;
 /// A spike resets `v` to 0, where it stays through the absolute phase. In the relative phase the
 /// threshold falls in a straight line from its peak to the resting value, and in the exaltation
 /// phase it dips below that by half a sine wave. All times share one unit, such as milliseconds.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct RefractoryNeuron {
     /// The time for which each value of the signal lasts.
     pub time_step: f64,
@@ -48,8 +48,9 @@ impl Default for RefractoryNeuron {
 }
 
 /// How ready a neuron is to fire.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
 pub enum Phase {
     /// It cannot fire at all.
     Absolute,
@@ -62,7 +63,9 @@ pub enum Phase {
 }
 
 /// A neuron's course under a signal. Each list has an entry for the end of each time step.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct Simulation {
     /// The length of a step.
     pub time_step: f64,

@@ -8,6 +8,7 @@ use crate::NeuronError;
 
 /// A function from the weighted inputs `wᵢ·xᵢ` to one number. It parses from its name.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub enum Summation {
     /// `Σ wᵢ·xᵢ`
     #[default]

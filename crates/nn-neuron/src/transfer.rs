@@ -1,11 +1,10 @@
 //! A single neuron's activation, which unlike a layer's may remember.
 
-use serde::{Deserialize, Serialize};
-
 use crate::{Activation, ActivationError};
 
 /// A relay that switches on above `a`, off below `−a`, and keeps its state between.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Hysteresis {
     /// `a`: half the width of the loop.
     pub parameter: f64,
@@ -31,7 +30,9 @@ impl Hysteresis {
 }
 
 /// Any activation that a single neuron can have. It parses from `NAME[:PARAMETER]`.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub enum Transfer {
     /// One that layers can have too.
     Stateless(Activation),

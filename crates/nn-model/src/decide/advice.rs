@@ -10,6 +10,7 @@ use crate::Result;
 /// A decision problem with its answers. Their numbers are losses, even for a table of payoffs:
 /// [`as_given`](Self::as_given) turns them back.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Advice {
     /// The problem, and its names.
     pub job: DecideJob,

@@ -142,7 +142,7 @@ impl Advice {
         header.extend(job.prior.as_ref().map(|_| "mean".to_owned()));
         let prior = job.prior.as_ref().and(self.best.prior.as_ref());
         let dust = self.dust(&self.best);
-        let row = |PureStrategy { actions, risks }: &PureStrategy| {
+        let row = |PureStrategy { actions, risks, .. }: &PureStrategy| {
             let worst = risks.iter().copied().fold(f64::MIN, f64::max);
             let mean = prior.map(|prior| nn_core::kernels::dot(prior, risks));
             let risks = risks.iter().copied().chain([worst]).chain(mean);

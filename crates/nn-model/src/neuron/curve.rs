@@ -72,6 +72,7 @@ pub struct CurveOptions {
 
 /// An activation at rising sums.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Tabulation {
     /// The activation.
     pub transfer: Transfer,

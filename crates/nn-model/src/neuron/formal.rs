@@ -50,6 +50,7 @@ pub struct NeuronOptions {
 
 /// A neuron's response at each step.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Responses {
     /// The activation.
     pub transfer: Transfer,

@@ -52,6 +52,7 @@ pub struct LearnOptions {
 
 /// One step of learning.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Lesson {
     /// The epoch, from 1.
     pub epoch: usize,
@@ -67,6 +68,7 @@ pub struct Lesson {
 
 /// The course of a neuron's learning.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Learning {
     /// The rule.
     pub rule: RuleName,
@@ -197,7 +199,7 @@ impl NeuronResult for Learning {
 
     fn to_json(&self) -> Value {
         let step = |Lesson { epoch, row, wanted, response, weights }: &Lesson| {
-            let Response { sum, output } = response;
+            let Response { sum, output, .. } = response;
             json!({ "epoch": epoch, "row": row, "sum": sum, "output": output, "wanted": wanted, "weights": weights })
         };
         json!({

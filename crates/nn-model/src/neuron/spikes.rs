@@ -42,6 +42,7 @@ pub struct SpikeOptions {
 
 /// A refractory neuron's course under a signal.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Spikes {
     /// The neuron.
     pub neuron: RefractoryNeuron,
