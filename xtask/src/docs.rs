@@ -1,19 +1,13 @@
 //! The API docs, and the command reference and the pictures that the program itself makes.
 
-use std::env::consts::EXE_SUFFIX;
 use std::fs;
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::project::{Run, cargo, command, release_folder, root, target, workspace};
 
 const REFERENCE: &str = "docs/commands.md";
-const OPENING: &str = "# Commands
-
-<!-- `cargo xtask docs` writes this page from the program's help. Edit the help, not the page. -->
-
-Each section is what `--help` prints for that command.
-";
 
 /// The README's pictures: each one's figure in a report, and the command that makes that report.
 const PICTURES: [(&str, &str); 2] = [
@@ -35,8 +29,7 @@ pub(crate) fn write() -> Result<()> {
 
 fn write_picture(figure: &str, arguments: &str) -> Result<()> {
     let [model, report] = [target()?.join("picture.nnbox"), target()?.join("picture.html")];
-    let mut nnbox = command(release_folder()?.join("nnbox"));
-    nnbox
+    nnbox()?
         .args(arguments.split(' '))
         .arg("--output")
         .arg(model)
@@ -73,43 +66,9 @@ pub(crate) fn check_reference() -> Result<()> {
 }
 
 fn reference() -> Result<String> {
-    Ok(OPENING.to_owned() + &sections(&[])?)
+    nnbox()?.args(["man", "--markdown"]).read()
 }
 
-/// The section for the command that `words` name, then those for its subcommands.
-fn sections(words: &[&str]) -> Result<String> {
-    let help = command(release_folder()?.join("nnbox"))
-        .args(words)
-        .arg("--help")
-        .env("COLUMNS", "100")
-        .read()?;
-    let help = help.replace(&format!("nnbox{EXE_SUFFIX}"), "nnbox");
-    let lines: Vec<&str> = help.trim_end().lines().map(str::trim_end).collect();
-    let title = [&["nnbox"], words].concat().join(" ");
-    let mut text = format!("\n## `{title}`\n\n```text\n{}\n```\n", lines.join("\n"));
-    for name in subcommands(&help) {
-        text += &sections(&[words, &[name]].concat())?;
-    }
-    Ok(text)
-}
-
-/// The names under `Commands:`, but for `help`. Lines that are indented further go on describing.
-fn subcommands(help: &str) -> impl Iterator<Item = &str> {
-    help.lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .map_while(|line| line.strip_prefix("  "))
-        .filter_map(|line| line.split(' ').next())
-        .filter(|name| !["", "help"].contains(name))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn wrapped_descriptions_and_options_are_not_subcommands() {
-        let help = "Usage: x\n\nCommands:\n  train  Fit a\n         model\n  cv     Score\n  help   Print\n\nOptions:\n  -h  Print\n";
-        assert_eq!(subcommands(help).collect::<Vec<_>>(), ["train", "cv"]);
-    }
+fn nnbox() -> Result<Command> {
+    Ok(command(release_folder()?.join("nnbox")))
 }

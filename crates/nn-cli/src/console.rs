@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
@@ -14,6 +15,23 @@ use serde_json::Value;
 use crate::failure::{Failure, INTERRUPTED, Outcome};
 
 static CANCELLED: AtomicBool = AtomicBool::new(false);
+
+/// What has standard output to itself, so that another program can read it.
+static STDOUT_HOLDER: OnceLock<Holder> = OnceLock::new();
+
+#[derive(PartialEq)]
+enum Holder {
+    Json,
+    Table,
+}
+
+/// Gives standard output to a table. The summary then goes to standard error.
+pub(crate) fn claim_stdout() -> Outcome {
+    STDOUT_HOLDER.set(Holder::Table).map_err(|_| {
+        let rival = if STDOUT_HOLDER.get() == Some(&Holder::Json) { "--json" } else { "another" };
+        Failure::usage(format!("a table and {rival} would both print; name a file in place of -"))
+    })
+}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "General")]
@@ -43,6 +61,9 @@ impl Console {
             .num_threads(threads)
             .use_current_thread()
             .build_global();
+        if flags.json {
+            STDOUT_HOLDER.get_or_init(|| Holder::Json);
+        }
         let bar = if flags.quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
         let style =
             ProgressStyle::with_template("{prefix:9} {wide_bar} {pos}/{len} {elapsed} {msg:16}");
@@ -51,6 +72,14 @@ impl Console {
 
     pub(crate) fn wants_json(&self) -> bool {
         self.flags.json
+    }
+
+    /// Fails under `--json`, for a command whose `product` has another form.
+    pub(crate) fn refuse_json(&self, product: &str) -> Outcome {
+        if self.flags.json {
+            return Err(Failure::usage(format!("--json does not apply to {product}")));
+        }
+        Ok(())
     }
 
     /// Runs the computing part of a command, and returns its result with its seconds.
@@ -76,6 +105,10 @@ impl Console {
     /// Prints the result of a command, in words or as JSON.
     pub(crate) fn print(&self, summary: &Summary, json: &Value) -> Outcome {
         let text = if self.flags.json { format!("{json:#}\n") } else { summary.to_string() };
+        if STDOUT_HOLDER.get() == Some(&Holder::Table) {
+            self.tell(&text);
+            return Ok(());
+        }
         Ok(Output::stdout().save(text.as_bytes())?)
     }
 
@@ -84,9 +117,13 @@ impl Console {
         if self.flags.quiet && !self.flags.json { Ok(()) } else { self.print(summary, json) }
     }
 
-    fn say(&self, label: &str, text: &str) {
+    fn tell(&self, text: &str) {
         // If standard error is closed, there is nobody left to tell.
-        let _ = self.bar.suspend(|| writeln!(std::io::stderr(), "{label}: {text}"));
+        let _ = self.bar.suspend(|| std::io::stderr().write_all(text.as_bytes()));
+    }
+
+    fn say(&self, label: &str, text: &str) {
+        self.tell(&format!("{label}: {text}\n"));
     }
 
     pub(crate) fn finish(&self, outcome: Outcome) -> ExitCode {

@@ -18,6 +18,13 @@ pub(crate) enum Failure {
     },
 }
 
+impl Failure {
+    /// Options that cannot work, whatever the data.
+    pub(crate) fn usage(message: impl Into<String>) -> Self {
+        Error::Usage(message.into()).into()
+    }
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let code = match &error {

@@ -3,6 +3,7 @@
 mod commands;
 mod console;
 mod failure;
+mod reference;
 
 use std::process::ExitCode;
 
@@ -15,6 +16,7 @@ use crate::console::{Console, ConsoleFlags};
 #[derive(Parser)]
 #[command(
     name = "nnbox",
+    bin_name = "nnbox",
     version,
     max_term_width = 100,
     before_help = "\

@@ -31,12 +31,6 @@ pub(crate) struct Cv {
 
 impl Cv {
     pub(super) fn run(self, console: &Console) -> Outcome {
-        if console.wants_json() && self.predictions.as_deref() == Some("-".as_ref()) {
-            return Err(nn_model::Error::Usage(
-                "--json and --predictions - would both print".into(),
-            )
-            .into());
-        }
         let inputs =
             [&self.data].into_iter().chain(self.options.input_files()).chain(&self.options.from);
         let mut outputs = Outputs::beside(inputs);

@@ -14,7 +14,7 @@ use crate::failure::Outcome;
 
 /// Find the minimax strategy for a table of losses, or with a prior the Bayes strategy
 #[derive(clap::Args)]
-#[command(before_help = "Example:\n  nnbox decide loss.csv --likelihood test.csv --worth")]
+#[command(before_help = "Example:\n  nnbox decide loss.csv --likelihood experiment.csv --worth")]
 pub(crate) struct Decide {
     /// The losses: a row for each state, named in the first column, and a column for each action
     loss: PathBuf,
@@ -51,7 +51,8 @@ impl Decide {
             save_table(&advice.rule_table()?, output)?;
         }
         report.save(|| nn_report::decision_report(&advice))?;
-        let mut json = advice.to_json();
+        // A large strategy takes longer to put into JSON than to find.
+        let mut json = if console.wants_json() { advice.to_json() } else { Default::default() };
         json["seconds"] = seconds.into();
         console.print(&advice.summary(), &json)
     }

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use nn_export::{ExportOptions, Format, Precision};
-use nn_model::{Error, Model};
+use nn_model::Model;
 use serde_json::json;
 
 use super::files::Outputs;
 use crate::console::Console;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 
 /// Write a model as C, ONNX, a workbook, a formula or JSON
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ pub(crate) struct Export {
 
 impl Export {
     pub(super) fn run(self, console: &Console) -> Outcome {
-        let usage = |message: String| Err(Error::Usage(message).into());
+        let usage = |message: String| Err(Failure::usage(message));
         let Some(format) = self.format.or_else(|| Format::of_path(&self.output)) else {
             return usage(
                 "give --format, or -o with a name that ends in .c, .onnx, .xlsx, .txt or .json"

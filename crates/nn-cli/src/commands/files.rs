@@ -4,11 +4,11 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use nn_model::data::{Output, Source, Table};
-use nn_model::{Error, Model, Monitor};
+use nn_model::{Model, Monitor};
 use serde_json::json;
 
-use crate::console::Console;
-use crate::failure::Outcome;
+use crate::console::{Console, claim_stdout};
+use crate::failure::{Failure, Outcome};
 
 /// Makes outputs that overwrite no input and no other output.
 pub(super) struct Outputs {
@@ -25,17 +25,20 @@ impl Outputs {
         let create = || Output::create(path, &self.inputs.iter().collect::<Vec<_>>());
         let output = create()?;
         if self.taken.iter().any(|taken| taken.collides_with(&output)) {
-            return Err(Error::Usage(format!(
+            return Err(Failure::usage(format!(
                 "two outputs would both be written to {}",
                 path.display()
-            ))
-            .into());
+            )));
         }
         self.taken.push(create()?);
         Ok(output)
     }
 
+    /// A table beside the command's result, if one was asked for.
     pub(super) fn optional(&mut self, path: Option<&PathBuf>) -> Outcome<Option<Output>> {
+        if path.is_some_and(|path| path == Path::new("-")) {
+            claim_stdout()?;
+        }
         path.map(|path| self.create(path)).transpose()
     }
 }
@@ -66,7 +69,7 @@ pub(super) struct ModelOutputs {
 impl ModelFiles {
     pub(super) fn open(&self, outputs: &mut Outputs) -> Outcome<ModelOutputs> {
         if self.output == Path::new("-") {
-            return Err(Error::Usage("a model is binary, so -o must name a file".into()).into());
+            return Err(Failure::usage("a model is binary, so -o must name a file"));
         }
         let model = outputs.create(&self.output)?;
         Ok(ModelOutputs {

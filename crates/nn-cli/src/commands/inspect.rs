@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use nn_model::Model;
 use nn_model::data::Output;
-use nn_model::{Error, Model};
 
 use crate::console::Console;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 
 /// Describe a model, or print its weights
 #[derive(clap::Args)]
@@ -22,10 +22,7 @@ pub(crate) struct Inspect {
 impl Inspect {
     pub(super) fn run(self, console: &Console) -> Outcome {
         if self.weights && console.wants_json() {
-            return Err(Error::Usage(
-                "--weights prints CSV; for JSON, use export --format json".into(),
-            )
-            .into());
+            return Err(Failure::usage("--weights prints CSV; for JSON, use export --format json"));
         }
         let model = Model::load(&self.model)?;
         if !self.weights {

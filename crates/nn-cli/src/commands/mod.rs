@@ -9,6 +9,7 @@ mod inspect;
 mod neuron;
 mod predict;
 mod report;
+mod shell;
 mod train;
 mod unsupervised;
 
@@ -28,6 +29,8 @@ pub(crate) enum Command {
     Export(export::Export),
     Decide(decide::Decide),
     Neuron(neuron::Neuron),
+    Completions(shell::Completions),
+    Man(shell::Man),
 }
 
 impl Command {
@@ -43,6 +46,8 @@ impl Command {
             Self::Export(command) => command.run(console),
             Self::Decide(command) => command.run(console),
             Self::Neuron(command) => command.run(console),
+            Self::Completions(command) => command.run(console),
+            Self::Man(command) => command.run(console),
         }
     }
 }

@@ -2,18 +2,18 @@
 
 use std::path::PathBuf;
 
+use nn_model::TableOptions;
 use nn_model::data::{Output, Source};
 use nn_model::neuron::{
     Catalogue, CurveOptions, LearnOptions, NeuronOptions, Numbers, SpikeOptions, Stimuli,
     StimulusColumns, Transfer,
 };
-use nn_model::{Error, TableOptions};
 use nn_report::NeuronReport;
 
 use super::files::{Outputs, save_table};
 use super::report::ReportFlag;
 use crate::console::Console;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 
 /// Tabulate, evaluate, teach or simulate one neuron; alone, list the activations
 #[derive(clap::Args)]
@@ -121,7 +121,7 @@ impl TableFlags {
     fn read(&self, data: Option<&PathBuf>) -> Outcome<Option<Stimuli>> {
         let Self { columns, reading } = self;
         if data.is_none() && (*columns != Default::default() || *reading != Default::default()) {
-            return Err(Error::Usage("options for reading a table need a table".into()).into());
+            return Err(Failure::usage("options for reading a table need a table"));
         }
         let read = |path| Stimuli::read(Source::path(path), reading, columns, None);
         Ok(data.map(read).transpose()?)

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use nn_model::data::{Output, Source, Table};
-use nn_model::{Error, Model, TableOptions};
+use nn_model::{Model, TableOptions};
 
 use super::files::Outputs;
 use crate::console::Console;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 
 /// Draw a model on a table, as one HTML file that works offline
 #[derive(clap::Args)]
@@ -26,9 +26,7 @@ pub(crate) struct Report {
 
 impl Report {
     pub(super) fn run(self, console: &Console) -> Outcome {
-        if console.wants_json() {
-            return Err(Error::Usage("--json does not apply to a report".into()).into());
-        }
+        console.refuse_json("a report")?;
         let output = Outputs::beside([&self.model, &self.data]).create(&self.output)?;
         let model = Model::load(&self.model)?;
         let mut reader = model.open(Source::path(self.data), &self.reading)?;
@@ -52,7 +50,7 @@ impl ReportFlag {
     pub(super) fn open(&self, outputs: &mut Outputs) -> Outcome<ReportOutput> {
         if self.report.as_ref().is_some_and(|path| path.as_os_str() == "-") {
             let message = "the result goes to standard output, so --report must name a file";
-            return Err(Error::Usage(message.into()).into());
+            return Err(Failure::usage(message));
         }
         Ok(ReportOutput(outputs.optional(self.report.as_ref())?))
     }

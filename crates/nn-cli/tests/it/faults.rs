@@ -31,6 +31,18 @@ fn no_command_writes_over_its_input_or_writes_two_outputs_to_one_file() {
 }
 
 #[test]
+fn a_table_on_standard_output_has_it_to_itself() {
+    let sandbox = trained(20);
+    let cv = "cv t.csv --target y --hidden 2 --epochs 2 --predictions -";
+    let printed = sandbox.run(cv);
+    assert_eq!(printed.out.lines().count(), 1 + 20);
+    assert!(printed.err.contains("On new rows"), "{}", printed.err);
+    sandbox.fails(2, &format!("{cv} --json"), &["--json"]);
+    sandbox.fails(2, "evaluate m t.csv --responses - --json", &["--json"]);
+    sandbox.fails(2, "map t.csv --grid 2x2 -o k --trace - --units -", &["both print"]);
+}
+
+#[test]
 fn an_output_that_cannot_be_written_is_found_before_the_table_is_read() {
     Sandbox::new().fails(1, "train absent.csv --target y -o no/such/folder/m", &["folder"]);
 }

@@ -5,6 +5,7 @@ mod advisor;
 mod decide;
 mod export;
 mod faults;
+mod help;
 mod manual;
 mod neuron;
 mod pitfalls;

@@ -82,13 +82,12 @@ fn report(sandbox: &Sandbox, name: &str, command: &str) -> String {
 
 /// The page as Chromium holds it once its script has run.
 fn load(sandbox: &Sandbox, file: &str) -> String {
-    let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
-    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+    // Its sandbox starts neither as root nor where user namespaces are barred, as on CI machines.
+    // The page is our own, and loads nothing.
+    let flags = "--headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-background-networking \
         --disable-component-update --disable-sync --dump-dom";
     let run = Command::new("chromium")
         .args(flags.split_whitespace())
-        // Chromium does not start as root with its sandbox on.
-        .args(is_root.then_some("--no-sandbox"))
         .arg(format!("--user-data-dir={}", sandbox.path("profile").display()))
         .arg(sandbox.path(file))
         .output()
