@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::project::{Run, cargo, release_folder};
-use crate::python::Environment;
+use crate::project::{Run, cargo, release_folder, workspace};
+use crate::python::{Environment, build_package};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -35,6 +35,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
         let folders = [release_folder()?, std::path::absolute(folder)?];
         return python.module("benches.peers.accuracy").args(folders).args(options.names).run();
     }
-    cargo("build --release --package nn-cli --package nn-benches").run()?;
-    python.module("benches.peers").arg(release_folder()?).args(options.names).run()
+    workspace("build --bin nnbox --bin timer").run()?;
+    let mut peers = python.module("benches.peers");
+    peers.env("PYTHONPATH", build_package()?).arg(release_folder()?).args(options.names).run()
 }

@@ -1,16 +1,14 @@
 //! Every check of the project. A new check is one more entry in [`CHECKS`].
 
-use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
-use std::fs;
-use std::path::PathBuf;
+use std::env::consts::EXE_SUFFIX;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 
 use crate::docs;
-use crate::project::{Run, cargo, release_folder, root, target, workspace};
-use crate::python::Environment;
+use crate::project::{Run, cargo, release_folder, target, workspace};
+use crate::python::{Environment, build_package};
 
 struct Check {
     name: &'static str,
@@ -84,25 +82,4 @@ fn test_python() -> Result<()> {
         .env("PYTHONPATH", build_package()?)
         .env("NNBOX", release_folder()?.join(format!("nnbox{EXE_SUFFIX}")))
         .run()
-}
-
-/// Lays out the Python package in the folder that it returns. maturin would choose other features
-/// than the tests do, and so build every crate a second time.
-fn build_package() -> Result<PathBuf> {
-    workspace("build --lib --tests").run()?;
-    let folder = target()?.join("python").join("package");
-    let package = folder.join("nnbox");
-    if package.exists() {
-        fs::remove_dir_all(&package)?;
-    }
-    fs::create_dir_all(&package)?;
-    for entry in fs::read_dir(root().join("crates/nn-python/python/nnbox"))? {
-        let entry = entry?;
-        if entry.path().extension().is_some_and(|extension| extension == "py") {
-            fs::copy(entry.path(), package.join(entry.file_name()))?;
-        }
-    }
-    let library = release_folder()?.join(format!("{DLL_PREFIX}_native{DLL_SUFFIX}"));
-    fs::copy(library, package.join(if cfg!(windows) { "_native.pyd" } else { "_native.abi3.so" }))?;
-    Ok(folder)
 }

@@ -1,12 +1,13 @@
-//! Python environments under `target/`, so that nothing is installed outside the project.
+//! Python environments and our package under `target/`, so that nothing is installed outside the project.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-use crate::project::{Run, command, root, target};
+use crate::project::{Run, command, release_folder, root, target, workspace};
 
 /// A Python interpreter with its packages.
 pub(crate) struct Environment {
@@ -58,4 +59,25 @@ impl Environment {
         python.args(["-m", name]);
         python
     }
+}
+
+/// Lays out the Python package in the folder that it returns. maturin would choose other features
+/// than the tests do, and so build every crate a second time.
+pub(crate) fn build_package() -> Result<PathBuf> {
+    workspace("build --lib --tests").run()?;
+    let folder = target()?.join("python").join("package");
+    let package = folder.join("nnbox");
+    if package.exists() {
+        fs::remove_dir_all(&package)?;
+    }
+    fs::create_dir_all(&package)?;
+    for entry in fs::read_dir(root().join("crates/nn-python/python/nnbox"))? {
+        let entry = entry?;
+        if entry.path().extension().is_some_and(|extension| extension == "py") {
+            fs::copy(entry.path(), package.join(entry.file_name()))?;
+        }
+    }
+    let library = release_folder()?.join(format!("{DLL_PREFIX}_native{DLL_SUFFIX}"));
+    fs::copy(library, package.join(if cfg!(windows) { "_native.pyd" } else { "_native.abi3.so" }))?;
+    Ok(folder)
 }
