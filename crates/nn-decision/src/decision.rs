@@ -20,6 +20,7 @@ pub enum Criterion<'a> {
 
 /// A best strategy. It is admissible, up to rounding; a pure minimax one, among pure strategies.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Decision {
     /// The greatest risk, or under a prior the mean risk.
     pub value: f64,

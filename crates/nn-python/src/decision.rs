@@ -21,7 +21,7 @@ pub(crate) fn decide<'py>(
     threads: usize,
 ) -> PyResult<Solution<'py>> {
     let (py, loss, likelihood) = (loss.py(), to_matrix(&loss), likelihood.as_ref().map(to_matrix));
-    let Decision { value, rule, risks, prior, gap } =
+    let Decision { value, rule, risks, prior, gap, .. } =
         interruptibly(py, threads, None, move |_| {
             let mut problem = Problem::new(loss)?;
             if let Some(likelihood) = likelihood {
