@@ -1,13 +1,13 @@
 //! `nnbox neuron`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use nn_model::TableOptions;
 use nn_model::data::{Output, Source};
 use nn_model::neuron::{
     Catalogue, CurveOptions, LearnOptions, NeuronOptions, Numbers, SpikeOptions, Stimuli,
     StimulusColumns, Transfer,
 };
+use nn_model::{Monitor, TableOptions};
 use nn_report::NeuronReport;
 
 use super::files::{Outputs, save_table};
@@ -117,14 +117,19 @@ struct TableFlags {
 }
 
 impl TableFlags {
+    fn read(&self, data: &Path, target: Option<&str>, console: &Console) -> Outcome<Stimuli> {
+        let stimuli = Stimuli::read(Source::path(data), &self.reading, &self.columns, target)?;
+        stimuli.remarks().iter().for_each(|remark| console.remark(remark));
+        Ok(stimuli)
+    }
+
     /// Reads the table, if there is one. Without one, no option may speak of it.
-    fn read(&self, data: Option<&PathBuf>) -> Outcome<Option<Stimuli>> {
+    fn read_any(&self, data: Option<&PathBuf>, console: &Console) -> Outcome<Option<Stimuli>> {
         let Self { columns, reading } = self;
         if data.is_none() && (*columns != Default::default() || *reading != Default::default()) {
             return Err(Failure::usage("options for reading a table need a table"));
         }
-        let read = |path| Stimuli::read(Source::path(path), reading, columns, None);
-        Ok(data.map(read).transpose()?)
+        data.map(|path| self.read(path, None, console)).transpose()
     }
 }
 
@@ -138,22 +143,20 @@ impl Job {
         }
     }
 
-    fn run(&self) -> Outcome<Box<dyn NeuronReport>> {
+    fn run(&self, console: &Console) -> Outcome<Box<dyn NeuronReport>> {
         Ok(match self {
             Self::List => Box::new(Catalogue),
             Self::Curve { activation, options } => Box::new(options.tabulate(*activation)?),
             Self::Respond(job) => {
-                let read = job.table.read(self.data())?;
+                let read = job.table.read_any(self.data(), console)?;
                 let stimuli = read.map_or_else(|| Stimuli::from_rows(&job.values), Ok)?;
                 Box::new(job.neuron.respond(&stimuli)?)
             }
             Self::Learn(job) => {
-                let TableFlags { columns, reading } = &job.table;
-                let source = Source::path(&job.data);
-                let stimuli = Stimuli::read(source, reading, columns, job.target.as_deref())?;
+                let stimuli = job.table.read(&job.data, job.target.as_deref(), console)?;
                 Box::new(job.options.learn(&job.neuron, &stimuli)?)
             }
-            Self::Spikes(job) => Box::new(match job.table.read(self.data())? {
+            Self::Spikes(job) => Box::new(match job.table.read_any(self.data(), console)? {
                 Some(stimuli) => job.options.simulate_table(&stimuli)?,
                 None => job.options.simulate_constant(job.constant.unwrap_or(0.0), job.steps)?,
             }),
@@ -168,7 +171,7 @@ impl Neuron {
         let mut outputs = Outputs::beside(job.data());
         let file = outputs.optional(path)?;
         let report = self.report.open(&mut outputs)?;
-        let result = job.run()?;
+        let result = job.run(console)?;
         report.save(|| result.report())?;
         let json = if console.wants_json() { result.to_json() } else { Default::default() };
         if let Some(file) = file {

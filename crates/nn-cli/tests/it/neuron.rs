@@ -124,3 +124,13 @@ fn a_pulse_too_weak_at_rest_fires_during_exaltation() {
     assert_eq!(phases, ["rest", "exaltation"]);
     sandbox.fails(1, "neuron spikes signal.csv", &["--inputs"]);
 }
+
+#[test]
+fn weights_follow_the_order_of_the_named_inputs_and_a_passed_line_is_told() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "Bench log\n\na,b,note\n1,10,x\n2,20,y\n");
+    let printed =
+        sandbox.run("neuron respond t.csv --inputs b,a --weights 1,-1 --activation linear");
+    assert_eq!(printed.out, "b,a,sum,output\n10,1,9,9\n20,2,18,18\n");
+    assert!(printed.err.starts_with("note: "), "{}", printed.err);
+}
