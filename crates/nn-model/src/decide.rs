@@ -81,10 +81,10 @@ impl DecideJob {
         options: DecideOptions,
     ) -> Result<Self> {
         let mut notes = Vec::new();
-        let mut read = |source| read_states(source, reading, &mut notes);
-        let losses = read(losses)?;
-        let likelihood = likelihood.map(&mut read).transpose()?;
-        let prior = prior.map(&mut read).transpose()?;
+        let mut read = |source, only| read_states(source, reading, only, &mut notes);
+        let losses = read(losses, None)?;
+        let likelihood = likelihood.map(|source| read(source, None)).transpose()?;
+        let prior = prior.map(|source| read(source, Some("probability"))).transpose()?;
         let mut job = Self::new(&losses, likelihood.as_ref(), prior.as_ref(), options)?;
         job.notes.append(&mut notes);
         Ok(job)

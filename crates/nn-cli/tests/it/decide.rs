@@ -178,3 +178,13 @@ fn each_row_gets_the_action_of_least_expected_loss() {
     sandbox.run("map hums.csv -o map");
     sandbox.fails(2, "predict map hums.csv --loss repair-loss.csv", &["predicts classes"]);
 }
+
+#[test]
+fn the_columns_state_and_probability_are_found_wherever_they_stand() {
+    let sandbox = repairs();
+    sandbox
+        .write("loss.csv", "run,repair,replace,State\n0,1,3,sound\n5,3,2,worn\n")
+        .write("prior.csv", "probability,source,state\n0.3,log,worn\n0.7,log,sound\n");
+    // Running costs 0.3 × 5.
+    assert_numbers(&sandbox.json("decide loss.csv --prior prior.csv")["value"], &[1.5]);
+}

@@ -19,7 +19,7 @@ pub struct ActionChooser {
 impl ActionChooser {
     /// Reads a table of losses, or of payoffs, that has a row for each of the model's classes.
     pub fn read(model: &Model, losses: Source, payoffs: bool) -> Result<Self> {
-        let losses = read_states(losses, &TableOptions::default(), &mut Vec::new())?;
+        let losses = read_states(losses, &TableOptions::default(), None, &mut Vec::new())?;
         Self::new(model, &losses, payoffs)
     }
 

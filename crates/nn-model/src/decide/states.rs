@@ -9,23 +9,31 @@ use nn_decision::{DecisionError, Distribution, MAX_LOSS, Problem};
 use crate::summary::listed;
 use crate::{Error, Result, TableOptions};
 
-/// Reads the first column as names and the others as numbers, and adds the reader's remarks.
+/// Reads the states as names and the other columns as numbers, and adds the reader's remarks.
+///
+/// The states are in the column `state`, or else the first. If the table has the column `only`, its
+/// other columns are passed over.
 pub(super) fn read_states(
     source: Source,
     reading: &TableOptions,
+    only: Option<&str>,
     notes: &mut Vec<String>,
 ) -> Result<Table> {
     let mut options = reading.to_read_options()?;
     // Actions and outcomes are often numbered, and such a header looks like a row of data.
     options.header.get_or_insert(true);
     let mut reader = Reader::open(source, &options)?;
-    let kind = |at| (at, if at == 0 { ReadAs::Raw } else { ReadAs::Numbers });
-    let columns = reader.names().len();
-    reader.want((0..columns).map(kind));
+    let states = reader.find("state").unwrap_or(0);
+    let numbers = match only.and_then(|name| reader.find(name).ok()) {
+        Some(at) => at..at + 1,
+        None => 0..reader.names().len(),
+    };
+    let numbers = numbers.filter(|&at| at != states).map(|at| (at, ReadAs::Numbers));
+    reader.want([(states, ReadAs::Raw)].into_iter().chain(numbers));
     let table = reader.read_all().map_err(|error| match error {
         nn_data::Error::NotANumber { .. } => Error::unsuitable(
             error.to_string(),
-            "the first column names the states, and every other must hold numbers",
+            "the column `state`, or else the first, names the states; the others must hold numbers",
         ),
         other => other.into(),
     })?;
