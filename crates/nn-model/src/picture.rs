@@ -1,15 +1,18 @@
 //! What pictures of a model need computed. The work is bounded, whatever the model and the table.
+// Only `nn-report` needs it.
+#![doc(hidden)]
 
 use nn_core::nalgebra::{DMatrix, DVector};
-use nn_data::{Column, Inputs, Kind, Labels, Table, TargetValues};
+use nn_data::{Column, Inputs, Kind, Labels, Table, TargetValues, position_of};
 use nn_supervised::Mlp;
 use rayon::prelude::*;
 
 use crate::explain::{even_sample, importance};
 use crate::metrics::loss;
 use crate::model::output_count;
-use crate::predict::refuse_overflow;
-use crate::{HeldOut, Learner, Member, Metrics, Model, Result};
+use crate::predict::{Tally, refuse_overflow};
+use crate::weights::addresses;
+use crate::{Error, HeldOut, Learner, Member, Metrics, Model, Result};
 
 /// Multiply-adds that one picture may take.
 const WORK: usize = 4_000_000_000;
@@ -26,6 +29,8 @@ pub struct Scene<'a> {
     pub truth: Option<TargetValues>,
     /// The rows that have the targets; or all rows, if none has.
     rows: Vec<u32>,
+    /// Two weights of the first network that the user wants the error over.
+    chosen_weights: Option<[usize; 2]>,
 }
 
 /// Values on an even grid over a rectangle, edges included.
@@ -84,7 +89,46 @@ impl<'a> Scene<'a> {
             Some((rows, truth)) if !rows.is_empty() => (rows, Some(truth)),
             _ => ((0..table.rows() as u32).collect(), None),
         };
-        Ok(Self { model, table, inputs, truth, rows })
+        Ok(Self { model, table, inputs, truth, rows, chosen_weights: None })
+    }
+
+    /// Lays the error surface over two weights, each named `LAYER:UNIT:FROM`.
+    pub fn choose_weights(&mut self, names: &[String; 2]) -> Result<()> {
+        let spell = |(layer, unit, from)| format!("{layer}:{unit}:{from}");
+        let known: Vec<String> = self.weight_addresses().into_iter().map(spell).collect();
+        if known.is_empty() || self.truth.is_none() {
+            let message = "--surface needs a layered network, and a table with its targets";
+            return Err(Error::Usage(message.into()));
+        }
+        let [first, second] = names.each_ref().map(|name| {
+            position_of(&known, name).ok_or_else(|| {
+                Error::Usage(format!(
+                    "the network has no weight {name:?}; write LAYER:UNIT:FROM as `nnbox inspect \
+                     --weights` lists them, such as {:?}",
+                    known[0]
+                ))
+            })
+        });
+        let pair = [first?, second?];
+        if pair[0] == pair[1] {
+            return Err(Error::Usage("--surface needs two different weights".into()));
+        }
+        self.chosen_weights = Some(pair);
+        Ok(())
+    }
+
+    /// The layer, unit and source of each weight of the first member, if that is a network.
+    pub fn weight_addresses(&self) -> Vec<(usize, usize, String)> {
+        let Member { learner, encoding, .. } = &self.model.ensemble.members[0];
+        let Learner::Network(mlp) = learner else { return Vec::new() };
+        addresses(mlp.network(), &encoding.names(&self.model.schema))
+    }
+
+    /// Remarks on the rows that have missing inputs, or lie outside the range of training.
+    pub fn remarks(&self) -> Vec<String> {
+        let mut tally = Tally::default();
+        tally.add(&self.model.coverage.flags(&self.inputs));
+        tally.remarks(self.model)
     }
 
     /// At most `most` rows, evenly spaced. They have the targets, if any row has.
@@ -170,8 +214,8 @@ impl<'a> Scene<'a> {
         Ok(Field { spans, layers: (0..outputs.ncols()).map(layer).collect() })
     }
 
-    /// The error surface of the first member, if that is a network of modest size and the table has
-    /// targets.
+    /// The error surface of the first member, if that is a network and the table has targets. A
+    /// large network gets one only over chosen weights.
     pub fn error_surface(&self) -> Result<Option<ErrorSurface>> {
         const STEPS: usize = 33;
         const LEAST_ROWS: usize = 40;
@@ -181,7 +225,7 @@ impl<'a> Scene<'a> {
         };
         let saved = DVector::from_column_slice(mlp.network().weights());
         let affordable = WORK / (STEPS * STEPS * saved.len());
-        if affordable < LEAST_ROWS {
+        if affordable < LEAST_ROWS && self.chosen_weights.is_none() {
             return Ok(None);
         }
         let course = &self.model.record.course;
@@ -190,7 +234,11 @@ impl<'a> Scene<'a> {
         let moves = DMatrix::from_fn(saved.len(), earlier.len(), |weight, shot| {
             f64::from(earlier[shot].weights[weight]) - saved[weight]
         });
-        let (plane, axes) = principal_plane(&moves).unwrap_or_else(|| largest_weights(&saved));
+        let (plane, axes) = match self.chosen_weights {
+            Some(pair) => weight_plane(pair, saved.len()),
+            None => principal_plane(&moves)
+                .unwrap_or_else(|| weight_plane(two_largest(&saved), saved.len())),
+        };
         let place = |shot: usize| [0, 1].map(|axis| axes[axis].dot(&moves.column(shot)));
         let mut path: Vec<_> =
             (0..earlier.len()).map(|at| (earlier[at].epoch, place(at))).collect();
@@ -205,7 +253,7 @@ impl<'a> Scene<'a> {
             [min - margin, max + margin]
         });
 
-        let rows = self.sample(affordable.min(300));
+        let rows = self.sample(affordable.clamp(LEAST_ROWS, 300));
         let encoded = self.encoded(&rows);
         let error_at = |point: usize| {
             let [first, second] = grid_point(spans, STEPS, point);
@@ -238,12 +286,16 @@ fn principal_plane(moves: &DMatrix<f64>) -> Option<(Plane, [DVector<f64>; 2])> {
     (second > 1e-10 * first).then_some((Plane::Movement(share), axes))
 }
 
-/// The axes of the two largest weights. Every network has two: an input's, and a bias.
-fn largest_weights(weights: &DVector<f64>) -> (Plane, [DVector<f64>; 2]) {
+/// The positions of the two largest weights. Every network has two: an input's, and a bias.
+fn two_largest(weights: &DVector<f64>) -> [usize; 2] {
     let mut order: Vec<usize> = (0..weights.len()).collect();
     order.sort_by(|&a, &b| weights[b].abs().total_cmp(&weights[a].abs()));
-    let pair = [order[0], order[1]];
-    let axis = |chosen: usize| DVector::from_fn(weights.len(), |at, _| f64::from(at == chosen));
+    [order[0], order[1]]
+}
+
+/// The axes of two among `count` weights.
+fn weight_plane(pair: [usize; 2], count: usize) -> (Plane, [DVector<f64>; 2]) {
+    let axis = |chosen: usize| DVector::from_fn(count, |at, _| f64::from(at == chosen));
     (Plane::Weights(pair), pair.map(axis))
 }
 
@@ -293,6 +345,21 @@ mod tests {
         let nearest = (0..errors.len()).min_by(|a, b| distance(a).total_cmp(&distance(b)));
         assert!(errors[nearest.unwrap()] < 0.2 * errors.mean());
         assert_eq!((surface.path[0].0, surface.path.last().unwrap().1), (1, [0.0; 2]));
+    }
+
+    #[test]
+    fn the_squared_error_is_a_parabola_in_the_output_bias() {
+        let (model, table) = plane_model();
+        let mut scene = Scene::new(&model, &table).unwrap();
+        scene.choose_weights(&["1:0:(bias)", "0:1:y"].map(String::from)).unwrap();
+        let surface = scene.error_surface().unwrap().unwrap();
+        assert_eq!(surface.plane, Plane::Weights([8, 4]));
+        // The bias is in deviations of z, whose variance is (4 + 1) × 5.25.
+        let (errors, [low, high]) = (&surface.field.layers[0], surface.field.spans[0]);
+        let step = (high - low) / (errors.nrows() - 1) as f64;
+        let [a, b, c] = [0, 1, 2].map(|at| errors[(at, 0)].powi(2));
+        let bend = (a - 2.0 * b + c) / (2.0 * step * step);
+        assert!((bend - 26.25).abs() < 0.5, "{bend}");
     }
 
     #[test]

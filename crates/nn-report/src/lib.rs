@@ -38,14 +38,40 @@ pub use crate::neuron::NeuronReport;
 /// If `table` has no rows, lacks an input, or has cells that do not suit the model. It may lack the
 /// targets.
 pub fn model_report(model: &Model, table: &Table) -> Result<String> {
-    let scene = Scene::new(model, table)?;
-    let page = match model.learner() {
-        Learner::Network(_) | Learner::Counter(_) => supervised::model_page(&scene),
-        Learner::Map { map, labels } => unsupervised::map::page(&scene, map, labels),
-        Learner::Hebb(layer) => unsupervised::hebb::page(&scene, layer),
-        Learner::Hopfield(memory) => unsupervised::hopfield::page(&scene, memory),
-    };
-    Ok(page?.render())
+    ReportOptions::default().model_report(model, table)
+}
+
+/// The choices in a report on a model.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ReportOptions {
+    /// Two weights to draw the error surface over, each named `LAYER:UNIT:FROM` as
+    /// [`Model::write_weights`] lists them. By default the plane is that in which training moved.
+    pub surface: Option<[String; 2]>,
+}
+
+impl ReportOptions {
+    /// Like [`model_report`], with these choices.
+    ///
+    /// # Errors
+    /// Also if the choices do not suit the model or the table.
+    pub fn model_report(&self, model: &Model, table: &Table) -> Result<String> {
+        let mut scene = Scene::new(model, table)?;
+        if let Some(names) = &self.surface {
+            scene.choose_weights(names)?;
+        }
+        let mut page = match model.learner() {
+            Learner::Network(_) | Learner::Counter(_) => supervised::model_page(&scene),
+            Learner::Map { map, labels } => unsupervised::map::page(&scene, map, labels),
+            Learner::Hebb(layer) => unsupervised::hebb::page(&scene, layer),
+            Learner::Hopfield(memory) => unsupervised::hopfield::page(&scene, memory),
+        }?;
+        let file = words::file_name(table);
+        page.summary
+            .notes
+            .extend(scene.remarks().iter().map(|remark| format!("in {file}, {remark}")));
+        Ok(page.render())
+    }
 }
 
 /// The report on a cross-validation.

@@ -13,7 +13,12 @@ pub(crate) fn greatest(scores: impl IntoIterator<Item = f64>, most: usize) -> Ve
     ranked.into_iter().take(most).map(|(at, _)| at).collect()
 }
 
-/// The same positions in rising order.
+/// The position of the greatest score, the first in a tie.
+pub(crate) fn top(scores: impl IntoIterator<Item = f64>) -> usize {
+    scores.into_iter().enumerate().min_by(|a, b| b.1.total_cmp(&a.1)).map_or(0, |(at, _)| at)
+}
+
+/// The positions of the `most` greatest scores, in rising order.
 pub(crate) fn greatest_in_order(scores: impl IntoIterator<Item = f64>, most: usize) -> Vec<usize> {
     let mut chosen = greatest(scores, most);
     chosen.sort_unstable();

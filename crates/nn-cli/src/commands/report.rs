@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use nn_model::data::{Output, Source, Table};
-use nn_model::{Model, TableOptions};
+use nn_model::{Model, Monitor, TableOptions};
+use nn_report::ReportOptions;
 
 use super::files::Outputs;
 use crate::console::Console;
@@ -20,6 +21,9 @@ pub(crate) struct Report {
     /// Where to write the report, or - for standard output
     #[arg(long, short, value_name = "FILE.html")]
     output: PathBuf,
+    /// Draw the error over these two weights, named as `inspect --weights` lists them
+    #[arg(long, num_args = 2, action = clap::ArgAction::Set, value_names = ["LAYER:UNIT:FROM", "LAYER:UNIT:FROM"])]
+    surface: Option<Vec<String>>,
     #[command(flatten)]
     reading: TableOptions,
 }
@@ -32,7 +36,11 @@ impl Report {
         let mut reader = model.open(Source::path(self.data), &self.reading)?;
         let wanted = |with_targets| model.schema().wanted(&reader, with_targets);
         reader.want(wanted(true).or_else(|_| wanted(false))?);
-        Ok(output.save(nn_report::model_report(&model, &reader.read_all()?)?.as_bytes())?)
+        let table = reader.read_all()?;
+        reader.remarks().iter().for_each(|remark| console.remark(remark));
+        let mut options = ReportOptions::default();
+        options.surface = self.surface.and_then(|names| names.try_into().ok());
+        Ok(output.save(options.model_report(&model, &table)?.as_bytes())?)
     }
 }
 

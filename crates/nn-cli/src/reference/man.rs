@@ -26,12 +26,8 @@ fn opening(section: &Section, title: &str) -> Roff {
     let mut roff = Roff::new();
     roff.control("SH", [title]).text([bold(section.usage())]);
     roff.control("PP", []).text([roman(section.about())]);
-    for (home, headings) in &section.borrowed {
-        roff.text([
-            roman("Options as for "),
-            bold(home),
-            roman(": ".to_owned() + &headings.join(", ") + "."),
-        ]);
+    if let Some(pointers) = section.pointers(str::to_owned) {
+        roff.control("PP", []).text([roman(pointers)]);
     }
     roff.control("PP", []).control("RS", ["4"]).control("nf", []);
     for example in section.examples() {

@@ -28,11 +28,8 @@ fn link(name: &str) -> String {
 fn write_section(section: &Section, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "\n## `{}`\n\n`{}`: {}\n", section.name, section.usage(), section.about())?;
     writeln!(out, "```text\n{}\n```", section.examples().join("\n"))?;
-    let pointer = |(home, headings): &(String, Vec<String>)| {
-        format!("Options as for {}: {}.", link(home), headings.join(", "))
-    };
-    if !section.borrowed.is_empty() {
-        writeln!(out, "\n{}", section.borrowed.iter().map(pointer).collect::<Vec<_>>().join(" "))?;
+    if let Some(pointers) = section.pointers(link) {
+        writeln!(out, "\n{pointers}")?;
     }
     for Group { heading, args } in &section.groups {
         writeln!(out, "\n| {heading} | |\n|---|---|")?;

@@ -34,7 +34,7 @@ impl Group {
         let is_listed = |arg: &&Arg| !["help", "version"].contains(&arg.get_id().as_str());
         let mut groups: Vec<Self> = Vec::new();
         for arg in command.get_arguments().filter(is_listed) {
-            let usual = if arg.is_positional() { "Arguments" } else { "Main" };
+            let usual = if arg.is_positional() { "Arguments" } else { "Options" };
             let heading = arg.get_help_heading().unwrap_or(usual);
             match groups.iter_mut().find(|group| group.heading == heading) {
                 Some(group) => group.args.push(arg.clone()),
@@ -59,6 +59,15 @@ impl Section {
 
     fn usage(&self) -> String {
         self.command.clone().render_usage().to_string().replacen("Usage: ", "", 1)
+    }
+
+    /// A sentence on where its other options are described. `refer` spells a section's name.
+    fn pointers(&self, refer: fn(&str) -> String) -> Option<String> {
+        let pointer = |(home, headings): &(String, Vec<String>)| {
+            format!("{} under {}", headings.join(", "), refer(home))
+        };
+        let pointers: Vec<String> = self.borrowed.iter().map(pointer).collect();
+        (!pointers.is_empty()).then(|| format!("More options: {}.", pointers.join("; ")))
     }
 
     /// The commands that its help opens with.

@@ -189,3 +189,24 @@ fn long_tables_large_maps_and_many_classes_make_small_reports() {
     let long = "train long.csv --target y --hidden 1 --epochs 1 --validation 0 -o m";
     assert_says(&report(&sandbox, "long", long), &["1,800 of 1,000,000 rows of long.csv"]);
 }
+
+#[test]
+fn the_error_surface_lies_over_the_weights_that_are_asked_for() {
+    let sandbox = sandbox();
+    sandbox.run("train t.csv --target y --inputs b --hidden 2 --epochs 5 --validation 0 -o m");
+    let html = sandbox.run("report m t.csv --surface 0:1:b 1:0:(bias) -o -").out;
+    assert_says(&html, &["layer 0, unit 1, from b", "layer 1, unit 0, from (bias)"]);
+    sandbox.fails(2, "report m t.csv --surface 0:1:b 0:2:b -o -", &["0:2:b", "--weights"]);
+    sandbox.fails(2, "report m t.csv --surface 0:1:b 0:1:b -o -", &["different"]);
+    sandbox.write("new.csv", "b\n0.5\n");
+    sandbox.fails(2, "report m new.csv --surface 0:0:b 0:1:b -o -", &["targets"]);
+}
+
+#[test]
+fn a_report_names_the_inputs_that_are_missing_or_out_of_range() {
+    let sandbox = sandbox();
+    sandbox.run("train t.csv --target y --inputs b --hidden 2 --epochs 5 --validation 0 -o m");
+    sandbox.write("new.csv", "b,y\n0.5,1\n,1\n90,1\n");
+    let html = sandbox.run("report m new.csv -o -").out;
+    assert_eq!(html.matches("1 of 3 rows: b (1)").count(), 2);
+}

@@ -6,7 +6,7 @@ use nn_model::summary::whole;
 use super::Evidence;
 use crate::chart::{Axis, Color, FULL, HALF, Key, Mark, Pen, Plot, Point, Shades};
 use crate::page::Figure;
-use crate::select::{greatest, greatest_in_order, spaced};
+use crate::select::{greatest_in_order, spaced, top};
 use crate::words::omission;
 
 pub(super) fn confusion(evidence: &Evidence, names: &[String]) -> Option<Figure> {
@@ -79,12 +79,18 @@ fn unit_square(x: &str, y: &str) -> Plot {
 pub(super) fn roc(evidence: &Evidence, names: &[String]) -> Option<Figure> {
     const MOST_CURVES: usize = 6;
     const MOST_CORNERS: usize = 600;
+    /// The curve of a class with fewer rows is mostly luck, so it gives way to the others.
+    const TELLING_ROWS: f64 = 10.0;
     // The two curves of two classes are mirror images.
     let classes = usize::from(names.len() == 2)..names.len();
     let curve =
         |class| roc_curve((0..evidence.rows()).map(|row| evidence.pair(row, class)).collect());
     let curves: Vec<_> = classes.filter_map(|class| Some((class, curve(class)?))).collect();
-    let shown = greatest_in_order(curves.iter().map(|(_, curve)| -area_under(curve)), MOST_CURVES);
+    let hardness = |(class, curve): &(usize, Vec<Point>)| {
+        let members: f64 = (0..evidence.rows()).map(|row| evidence.pair(row, *class)[0]).sum();
+        f64::from(members >= TELLING_ROWS) - area_under(curve)
+    };
+    let shown = greatest_in_order(curves.iter().map(hardness), MOST_CURVES);
     let mut plot =
         unit_square("share of the other rows taken for the class", "share of the class found");
     let mut keys = Vec::new();
@@ -99,7 +105,7 @@ pub(super) fn roc(evidence: &Evidence, names: &[String]) -> Option<Figure> {
     keys.push((Key::Line(Pen::GUIDE), "guessing".to_owned()));
     let caption = format!(
         "The nearer the top left corner, the better a class stands out from the rest.{}",
-        omission(shown.len(), curves.len(), "class", "the hardest")
+        omission(shown.len(), curves.len(), "class", "the hardest of those with enough rows")
     );
     let drawing = plot.drawing.with_legend(keys).with_note(&evidence.key(evidence.rows()));
     (!shown.is_empty()).then(|| Figure::new("roc", evidence.title("ROC"), caption, drawing))
@@ -118,7 +124,7 @@ pub(super) fn calibration(evidence: &Evidence, names: &[String]) -> Option<Figur
     let mut bins = vec![Vec::new(); BINS];
     for row in 0..evidence.rows() {
         let probabilities = (0..names.len()).map(|class| evidence.pair(row, class)[1]);
-        let pair = evidence.pair(row, if is_binary { 1 } else { greatest(probabilities, 1)[0] });
+        let pair = evidence.pair(row, if is_binary { 1 } else { top(probabilities) });
         bins[((pair[1] * BINS as f64) as usize).min(BINS - 1)].push(pair);
     }
     let mut plot = match is_binary {

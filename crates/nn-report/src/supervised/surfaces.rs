@@ -1,15 +1,15 @@
 //! Maps of the prediction over two inputs, and of the error over two directions of the weights.
 
+use nn_model::Result;
 use nn_model::data::{Kind, TargetValues};
 use nn_model::picture::{ErrorSurface, Field, Plane, Scene};
 use nn_model::summary::percent;
-use nn_model::{Learner, Result};
 
 use crate::chart::{
     Axis, Color, Drawing, HALF, Key, Mark, Pen, Plot, Point, Shades, extent, interpolate,
 };
 use crate::page::Figure;
-use crate::select::{greatest, greatest_in_order};
+use crate::select::{greatest_in_order, top};
 use crate::words::{loss_name, omission, output_names, rows_of, with_unit};
 
 /// The decision boundary, or the first target, over the first two of `ranked` that are numbers and
@@ -64,9 +64,18 @@ fn class_regions(
     const MOST_CLASSES: usize = 10;
     let mut wins = vec![0.0; names.len()];
     for point in 0..field.layers[0].len() {
-        wins[greatest(field.layers.iter().map(|layer| layer[point]), 1)[0]] += 1.0;
+        wins[top(field.layers.iter().map(|layer| layer[point]))] += 1.0;
     }
-    let shown = greatest_in_order(wins.iter().copied(), MOST_CLASSES);
+    let classes = match truth {
+        Some(TargetValues::Classes(classes)) => Some(classes),
+        _ => None,
+    };
+    // The colours that the regions leave go to the classes with the most marks.
+    let mut claims = wins.clone();
+    for class in points.iter().filter_map(|&(row, _)| Some(classes?[row] as usize)) {
+        claims[class] += 0.5 / points.len() as f64;
+    }
+    let shown = greatest_in_order(claims, MOST_CLASSES);
     let series_of = |class: usize| shown.iter().position(|&other| other == class);
     let winners: Vec<usize> = (0..names.len()).filter(|&class| wins[class] > 0.0).collect();
     plot.paint(|parts| {
@@ -75,10 +84,7 @@ fn class_regions(
             scored.max_by(|a, b| a.1.total_cmp(&b.1)).and_then(|(class, _)| series_of(class));
         series.map_or(Color::PAPER, |series| Color::series(series).tint())
     });
-    let classes = match truth {
-        Some(TargetValues::Classes(classes)) => Some(classes),
-        _ => None,
-    };
+
     let of_series = |series: Option<usize>| {
         let is_member =
             move |row: usize| classes.and_then(|all| series_of(all[row] as usize)) == series;
@@ -97,19 +103,13 @@ fn class_regions(
     (plot.drawing.with_legend(keys), omitted)
 }
 
-/// Names a weight of the first network as `inspect --weights` lists it.
-fn weight_name(scene: &Scene, weight: usize) -> Option<String> {
-    let member = &scene.model.ensemble().members[0];
-    let Learner::Network(mlp) = &member.learner else { return None };
-    let mut layers = mlp.network().layers().iter().enumerate();
-    let (depth, layer) = layers.find(|(_, layer)| layer.weights().contains(&weight))?;
-    let offset = weight - layer.weights().start;
-    let from = match offset % layer.unit_len() {
-        from if from == layer.inputs => "bias".to_owned(),
-        from if depth == 0 => member.encoding.names(scene.model.schema()).swap_remove(from),
-        from => format!("unit {from}"),
-    };
-    Some(format!("change: layer {depth}, unit {}, from {from}", offset / layer.unit_len()))
+/// Names two weights of the first network as `inspect --weights` lists them.
+fn weight_titles(scene: &Scene, pair: [usize; 2]) -> [String; 2] {
+    let addresses = scene.weight_addresses();
+    pair.map(|at| {
+        let (layer, unit, from) = &addresses[at];
+        format!("change: layer {layer}, unit {unit}, from {from}")
+    })
 }
 
 pub(super) fn error_surface(scene: &Scene, whose: &str) -> Result<Option<Figure>> {
@@ -125,8 +125,8 @@ pub(super) fn error_surface(scene: &Scene, whose: &str) -> Result<Option<Figure>
             ),
         ),
         Plane::Weights(pair) => (
-            pair.map(|weight| weight_name(scene, weight).unwrap_or_default()),
-            format!("The error of {whose} as its two largest weights change and the others stay."),
+            weight_titles(scene, pair),
+            format!("The error of {whose} as two of its weights change and the others stay."),
         ),
     };
     let [x, y] = [0, 1].map(|axis| Axis::exact(&titles[axis], field.spans[axis]));

@@ -122,7 +122,7 @@ impl Lattice {
             let half = text.width() / 2.0;
             let x = x.clamp(half, self.size[0] - half);
             let is_clear = |&(at, other): &(Point, f64)| {
-                (at[0] - x).abs() > half + other || (at[1] - y).abs() > 14.0
+                (at[0] - x).abs() > half + other + 8.0 || (at[1] - y).abs() > 14.0
             };
             if taken.iter().all(is_clear) {
                 drawing.text([x, y], &text);

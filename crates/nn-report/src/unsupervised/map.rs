@@ -12,11 +12,13 @@ use super::{encoded_names, opening};
 use crate::chart::{Axis, Color, Drawing, FULL, HALF, Key, Pen, Plot, Shades, Text, extent};
 use crate::course::errors_by_epoch;
 use crate::page::{Figure, Page};
-use crate::select::{greatest, spaced};
+use crate::select::{greatest, spaced, top};
 use crate::words::{file_name, omission, output_names, rows_of};
 
 /// What the errors of a Kohonen layer's epochs measure.
 pub(crate) const EPOCH_ERROR: &str = "RMS distance to the winning unit";
+
+const MOST_VARIED: &str = "those that vary most over the map";
 
 /// A group for each unit, and the groups' names.
 type Groups<'a> = (&'a [usize], &'a [String]);
@@ -62,9 +64,9 @@ pub(crate) fn counter_figures(scene: &Scene, counter: &CounterNetwork) -> Result
     let (names, outputs) = (output_names(&scene.model.schema().targets), counter.outputs());
     let likeliest: Option<Vec<usize>> = counter
         .classifies()
-        .then(|| outputs.row_iter().map(|unit| greatest(unit.iter().copied(), 1)[0]).collect());
+        .then(|| outputs.row_iter().map(|unit| top(unit.iter().copied())).collect());
     let mut figures = layer.overview(likeliest.as_deref().map(|classes| (classes, &names[..])));
-    let (drawing, shown) = layer.planes(outputs, &names, BYTES);
+    let (drawing, shown) = layer.planes(outputs, outputs, &names, BYTES);
     let caption = format!(
         "{} Compare them with the inputs below.{}",
         if counter.classifies() {
@@ -72,7 +74,7 @@ pub(crate) fn counter_figures(scene: &Scene, counter: &CounterNetwork) -> Result
         } else {
             "What each unit answers."
         },
-        omission(shown, names.len(), "output", "the first")
+        omission(shown, names.len(), "output", MOST_VARIED)
     );
     figures.push(Figure::new("output-planes", "A plane for each output", caption, drawing));
     figures.extend(layer.inputs());
@@ -166,10 +168,12 @@ impl<'a> Layer<'a> {
         drawing.with_shades(&shades)
     }
 
-    /// A plane for each of the first columns of `values` that fit in `bytes`, and their number.
+    /// A plane for each column of `values`, and their number. Of many, it draws those that vary most
+    /// in `comparable`, as far as they fit in `bytes`.
     fn planes(
         &self,
         values: &DMatrix<f64>,
+        comparable: &DMatrix<f64>,
         names: &[String],
         mut bytes: usize,
     ) -> (Drawing, usize) {
@@ -181,16 +185,18 @@ impl<'a> Layer<'a> {
         };
         let lattice = Lattice::new(self.map.grid(), [FULL / columns as f64; 2]);
         let mut panels = Vec::new();
-        for (name, column) in names.iter().zip(values.column_iter()).take(MOST_PLANES) {
+        for at in greatest(comparable.column_iter().map(|column| column.variance()), MOST_PLANES) {
+            let (name, column) = (&names[at], values.column(at));
             let shades = Shades::ordered(Axis::exact("", column.iter().copied()));
             let panel =
                 lattice.paint(|unit| shades.of(column[unit])).with_shades(&shades).headed(name);
             let Some(left) = bytes.checked_sub(panel.bytes()) else { break };
             bytes = left;
-            panels.push(panel);
+            panels.push((at, panel));
         }
         let shown = panels.len();
-        (Drawing::grid(panels, columns), shown)
+        panels.sort_by_key(|&(at, _)| at);
+        (Drawing::grid(panels.into_iter().map(|(_, panel)| panel), columns), shown)
     }
 
     /// Curves for a series of inputs, and planes unless that series is a long spectrum.
@@ -201,10 +207,15 @@ impl<'a> Layer<'a> {
         let (names, weights) = (encoded_names(self.scene), self.map.unscaled_weights());
         let mut figures = Vec::from_iter(is_series(&names).then(|| self.curves(&weights, &names)));
         if figures.is_empty() || names.len() <= MOST_BANDS_WITH_PLANES || !is_smooth(&weights) {
-            let (drawing, shown) = self.planes(&weights, &names, BYTES);
+            let scaled = DMatrix::from_row_slice(
+                weights.nrows(),
+                weights.ncols(),
+                self.map.compared_weights(),
+            );
+            let (drawing, shown) = self.planes(&weights, &scaled, &names, BYTES);
             let caption = format!(
                 "Each input's value across the map. Planes that look alike are inputs that go together.{}",
-                omission(shown, names.len(), "input", "the first")
+                omission(shown, names.len(), "input", MOST_VARIED)
             );
             figures.push(Figure::new("input-planes", "A plane for each input", caption, drawing));
         }
