@@ -96,7 +96,7 @@ pub enum Error {
     NotATime { place: Place, cell: String },
     #[error("{place}: {} may have the day or the month first", quoted(cell))]
     UnclearDate { place: Place, cell: String },
-    #[error("{place}: the cell is empty, but every row needs a value here")]
+    #[error("{place}: the cell is empty or missing, but every row needs a value here")]
     EmptyCell { place: Place },
     #[error("{file} has no column {}", quoted(name))]
     NoSuchColumn { file: String, name: String, nearest: Option<String>, columns: Vec<String> },

@@ -13,7 +13,7 @@ pub enum Decimal {
 }
 
 impl Decimal {
-    fn mark(self) -> char {
+    pub(crate) fn mark(self) -> char {
         match self {
             Self::Point => '.',
             Self::Comma => ',',
@@ -55,52 +55,6 @@ pub(crate) fn plain(cell: &str, decimal: Decimal) -> Option<f64> {
         }
     };
     value.is_finite().then_some(value)
-}
-
-/// The plain number that `bytes` start with, and its length. It may pass over a rare spelling.
-#[inline(always)]
-pub(crate) fn leading(bytes: &[u8], decimal: Decimal) -> Option<(f64, usize)> {
-    const POWERS: [u64; 8] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000];
-    // Signs and lengths come at random, so they are taken without a branch.
-    let start = usize::from(*bytes.first()? == b'-');
-    let signed = |size: f64| f64::from_bits(size.to_bits() | (start as u64) << 63);
-    let unsigned = &bytes[start..];
-    // Up to 14 digits are exact, as is their power of ten, so one division rounds correctly.
-    let short = few_digits(unsigned).and_then(|(whole, count)| {
-        if unsigned[count] != decimal.mark() as u8 {
-            return Some((whole as i64 as f64, count));
-        }
-        let (fraction, places) = few_digits(&unsigned[count + 1..])?;
-        let digits = whole * POWERS[places] + fraction;
-        Some((digits as i64 as f64 / POWERS[places] as i64 as f64, count + 1 + places))
-    });
-    let (size, length) = match short {
-        Some((size, length)) if !matches!(unsigned[length], b'e' | b'E') => (size, length),
-        _ if decimal == Decimal::Point && unsigned.first()?.is_ascii_digit() => {
-            fast_float2::parse_partial::<f64, _>(unsigned)
-                .ok()
-                .filter(|(size, _)| size.is_finite())?
-        }
-        _ => return None,
-    };
-    Some((signed(size), start + length))
-}
-
-/// The value and count of the one to seven digits that `bytes` start with, all taken at once.
-#[inline(always)]
-fn few_digits(bytes: &[u8]) -> Option<(u64, usize)> {
-    const EACH: u64 = 0x0101_0101_0101_0101;
-    let values = u64::from_le_bytes(*bytes.first_chunk()?) ^ (EACH * u64::from(b'0'));
-    let over_nine = (values | values.wrapping_add(EACH * (0x80 - 10))) & (EACH * 0x80);
-    let count = over_nine.trailing_zeros() as usize / 8;
-    if !(1..8).contains(&count) {
-        return None;
-    }
-    // Each step joins neighbours, of which the lower bytes hold the earlier digits.
-    let ones = values << (64 - 8 * count);
-    let twos = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
-    Some((fours.wrapping_mul(10_000).wrapping_add(fours >> 32) & 0xffff_ffff, count))
 }
 
 /// A finite number in any accepted spelling.

@@ -1,15 +1,18 @@
 //! Applying a model to a table, a block at a time.
 
 use std::io::Write;
+use std::sync::OnceLock;
 
 use nn_core::nalgebra::DMatrix;
-use nn_data::{
-    Column, CsvBuffer, Flags, Inputs, Labels, Output, ReadAs, Reader, Table, Targets, write_rows,
-};
+use nn_data::{Column, CsvBuffer, Flags, Inputs, Labels, Output, ReadAs, Reader, Table, Targets};
 
 use crate::metrics::likeliest;
+use crate::model::output_count;
 use crate::summary::{counted, listed, whole};
 use crate::{Error, Intervals, Learner, Model, Result, unsupervised};
+
+/// The numbers that are predicted at a time, so that they and their text stay in the cache.
+const BLOCK_ANSWERS: usize = 1 << 15;
 
 /// What `predict` adds to the model's own columns.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -24,10 +27,11 @@ pub struct PredictOptions {
 }
 
 /// Makes further columns from a supervised model's outputs, such as the best action for each row.
-pub type Extension<'a> = &'a dyn Fn(&DMatrix<f64>) -> Result<Vec<Column>>;
+pub type Extension<'a> = &'a (dyn Fn(&DMatrix<f64>) -> Result<Vec<Column>> + Sync);
 
 /// A model's answer for each row of a table.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Predictions {
     /// The columns that `nnbox predict` writes.
     pub columns: Vec<Column>,
@@ -138,29 +142,35 @@ impl Model {
         if matches!(self.learner(), Learner::Map { .. } | Learner::Hopfield(_)) {
             reader.keep_empty_rows();
         }
-        let (mut tally, mut alignment) = (Tally::default(), Alignment::default());
-        while let Some(block) = reader.next_block()? {
+        let (header, mut tally, mut alignment) = (OnceLock::new(), Tally::default(), None);
+        let answer = |block: Table| {
             let Predictions { columns, flags } =
                 self.predict(&block, intervals.as_ref(), extension)?;
-            let kept = &block.columns()[first_kept..];
-            let mut header = CsvBuffer::default();
-            if tally.rows == 0 && block.rows() > 0 {
-                header.text_row(unique_names(kept, &columns));
+            let (kept, mut text) = (&block.columns()[first_kept..], CsvBuffer::default());
+            let names = header.get_or_init(|| unique_names(kept, &columns));
+            for row in 0..block.rows() {
+                kept.iter().chain(&columns).for_each(|column| text.cell(&column.values, row));
+                text.end_row();
             }
-            let cells = |row, line: &mut CsvBuffer| {
-                kept.iter().chain(&columns).for_each(|column| line.cell(&column.values, row))
-            };
-            let written = out
-                .write_all(header.as_bytes())
-                .and_then(|()| write_rows(out, block.rows(), cells));
+            Result::Ok((names, text, flags, Alignment::of(&block)))
+        };
+        let block_rows = BLOCK_ANSWERS / output_count(&self.schema.targets).max(1);
+        reader.for_each_block(block_rows, answer, |(names, text, flags, lines)| {
+            let mut header = CsvBuffer::default();
+            if tally.rows == 0 {
+                header.text_row(names);
+            }
+            let written = [header, text].iter().try_for_each(|text| out.write_all(text.as_bytes()));
             written.map_err(|cause| out.failure(cause))?;
             tally.add(&flags);
-            alignment.add(&block);
-        }
-        if tally.rows == 0 {
-            return Err(nn_data::Error::NoRows { file: reader.name().to_owned() }.into());
-        }
-        Ok([reader.remarks().to_vec(), alignment.remark(), tally.remarks(self)].concat())
+            alignment =
+                Some(alignment.map_or(lines, |earlier: Alignment| earlier.followed_by(lines)));
+            Ok(())
+        })?;
+        let alignment =
+            alignment.ok_or_else(|| nn_data::Error::NoRows { file: reader.name().to_owned() })?;
+        let remarks = reader.remarks().iter().cloned().chain(alignment.remark());
+        Ok(remarks.chain(tally.remarks(self)).collect())
     }
 }
 
@@ -193,37 +203,36 @@ pub(crate) fn unique_names(kept: &[Column], answers: &[Column]) -> Vec<String> {
     kept.iter().map(free_name).chain(answers).collect()
 }
 
-/// Finds the first line between two rows that starts none, after which answers pasted beside the
-/// table would be shifted.
-#[derive(Default)]
+/// The lines of some rows. Answers pasted beside the table would be shifted after a gap.
+#[derive(Clone, Copy)]
 struct Alignment {
-    last_line: Option<u64>,
+    first_line: u64,
+    last_line: u64,
+    /// The first line between two rows that starts none.
     first_gap: Option<u64>,
 }
 
 impl Alignment {
-    fn add(&mut self, block: &Table) {
-        let Some(last_row) = block.rows().checked_sub(1).filter(|_| self.first_gap.is_none())
-        else {
-            return;
-        };
-        let first =
-            self.last_line.replace(block.line(last_row)).map_or(block.line(0), |line| line + 1);
-        if block.line(last_row) != first + last_row as u64 {
-            self.first_gap = (first..)
-                .zip(0..=last_row)
-                .find(|&(line, row)| block.line(row) != line)
-                .map(|(line, _)| line);
-        }
+    fn of(block: &Table) -> Self {
+        let (rows, first_line) = (block.rows(), block.line(0));
+        let last_line = block.line(rows - 1);
+        let suspects = if last_line - first_line < rows as u64 { 0 } else { rows };
+        let gap = (0..suspects).zip(first_line..).find(|&(row, line)| block.line(row) != line);
+        Self { first_line, last_line, first_gap: gap.map(|(_, line)| line) }
     }
 
-    fn remark(&self) -> Vec<String> {
-        let remark = |line| {
-            format!(
-                "line {line} is empty or starts no row, so later answers do not line up with the file's lines; --keep copies columns beside them"
-            )
-        };
-        self.first_gap.into_iter().map(remark).collect()
+    fn followed_by(self, later: Self) -> Self {
+        let between = Some(self.last_line + 1).filter(|&line| line != later.first_line);
+        let first_gap = self.first_gap.or(between).or(later.first_gap);
+        Self { first_gap, last_line: later.last_line, ..self }
+    }
+
+    fn remark(self) -> Option<String> {
+        let line = self.first_gap?;
+        Some(format!(
+            "line {line} is empty or starts no row, so later answers do not line up with the \
+             file's lines; --keep copies columns beside them"
+        ))
     }
 }
 

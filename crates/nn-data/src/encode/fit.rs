@@ -1,7 +1,7 @@
 //! Fitting an encoding to training rows.
 
 use super::selection::Selection;
-use super::spread::{Spread, count, median, present_sample, quantile};
+use super::spread::{Spread, count, median, quantile, sample};
 use super::{Encoding, Feature, Step, is_span};
 use crate::schema::is_missing_informative;
 use crate::{Inputs, Kind, Schema, parallel};
@@ -53,11 +53,14 @@ impl Encoding {
 }
 
 fn number_steps(values: &[f64], missing: usize, options: EncodingOptions) -> Vec<Step> {
-    let sample = present_sample(values, missing, SAMPLE_ROWS);
+    if options.keep_missing && options.ramps == 0 {
+        return vec![Step::Number { fill: f64::NAN }];
+    }
+    let sample = sample(values, missing, SAMPLE_ROWS);
     let centre = if options.keep_missing { f64::NAN } else { median(&sample) };
     let mut steps = Vec::new();
-    if options.ramps > 0 && !sample.is_empty() {
-        let mut sample = sample.into_owned();
+    if options.ramps > 0 && missing < values.len() {
+        let mut sample: Vec<_> = sample.iter().copied().filter(|value| !value.is_nan()).collect();
         sample.sort_unstable_by(f64::total_cmp);
         let spread = Spread::of(values);
         let mut low = spread.least();

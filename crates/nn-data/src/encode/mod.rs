@@ -74,7 +74,14 @@ impl Step {
         }
     }
 
-    /// Writes the encoding of `values` to `out`.
+    /// Writes the encoded value of each of `values` to `out`, as far as both go.
+    pub fn apply_all(self, values: &[f64], out: &mut [f64]) {
+        vectorized(
+            #[inline(always)]
+            || self.write(values, out),
+        );
+    }
+
     #[inline(always)]
     fn write(self, values: &[f64], out: &mut [f64]) {
         // A loop for each kind of step, so that each is compiled without the choice inside it.
@@ -228,16 +235,8 @@ impl Encoding {
         });
         parallel::map(jobs, count * self.width(), |(features, column, cells)| {
             let (values, size) = (rows.of(&column), cells.len());
-            parallel::map(
-                features.iter().zip(cells.chunks_mut(count.max(1))),
-                size,
-                |(feature, out)| {
-                    vectorized(
-                        #[inline(always)]
-                        || feature.step.write(&values, out),
-                    );
-                },
-            );
+            let columns = features.iter().zip(cells.chunks_mut(count.max(1)));
+            parallel::map(columns, size, |(feature, out)| feature.step.apply_all(&values, out));
         });
         DMatrix::from_vec(count, self.width(), out)
     }

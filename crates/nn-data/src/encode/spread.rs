@@ -58,37 +58,58 @@ pub(super) fn count(values: &[f64], test: impl Fn(f64) -> bool) -> usize {
     )
 }
 
-/// The values that are not missing: all, or about `most` from all over the column.
-pub(super) fn present_sample(values: &[f64], missing: usize, most: usize) -> Cow<'_, [f64]> {
+/// All `values`, or enough from all over the column for about `most` not to be missing.
+pub(super) fn sample(values: &[f64], missing: usize, most: usize) -> Cow<'_, [f64]> {
     let present = values.len() - missing;
-    let is_present = |value: &f64| !value.is_nan();
     if present > most {
-        // Steps of the golden ratio cover the rows evenly, and keep time with no period in them.
         let draws = most as u64 * values.len() as u64 / present as u64;
-        let row = |draw: u64| {
-            (u128::from(draw.wrapping_mul(0x9e37_79b9_7f4a_7c15)) * values.len() as u128) >> 64
-        };
-        let sample: Vec<_> =
-            (0..draws).map(|draw| values[row(draw) as usize]).filter(is_present).collect();
-        if !sample.is_empty() {
+        let sample: Vec<_> = (0..draws).map(|draw| drawn(values, draw)).collect();
+        if sample.iter().any(|value| !value.is_nan()) {
             return sample.into();
         }
     }
-    if missing == 0 { values.into() } else { values.iter().copied().filter(is_present).collect() }
+    values.into()
 }
 
-/// The median of `values`, or 0 if there are none.
+/// Steps of the golden ratio cover the rows evenly, and keep time with no period in them.
+fn drawn(values: &[f64], draw: u64) -> f64 {
+    let share = u128::from(draw.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    values[((share * values.len() as u128) >> 64) as usize]
+}
+
+/// The median of those `values` that are not missing, or 0 if there are none.
 pub(super) fn median(values: &[f64]) -> f64 {
-    // Integers compare faster. This mapping keeps the order, and is its own inverse.
-    let flip = |bits: i64| bits ^ ((bits >> 63) & i64::MAX);
-    let value = |key: i64| f64::from_bits(flip(key) as u64);
-    let mut keys: Vec<_> = values.iter().map(|value| flip(value.to_bits() as i64)).collect();
-    if keys.is_empty() {
-        return 0.0;
+    let Some(last) = count(values, |value| !value.is_nan()).checked_sub(1) else { return 0.0 };
+    let (lower, upper) = (last / 2, last.div_ceil(2));
+    // Counting uses vectors, so it pays to bracket the middle before any value is moved.
+    let rank = |pivot: f64| count(values, |value| value < pivot);
+    let (mut low, mut high, mut below) = (f64::NEG_INFINITY, f64::INFINITY, 0);
+    for pivot in (0..values.len().min(2048) as u64 / 16).map(|draw| drawn(values, draw)) {
+        if (low < pivot) & (pivot < high) {
+            match rank(pivot) {
+                rank if rank <= lower => (low, below) = (pivot, rank),
+                rank if rank > upper => high = pivot,
+                _ => {}
+            }
+        }
     }
-    let (below, &mut middle, _) = keys.select_nth_unstable(values.len() / 2);
-    let lower = values.len().is_multiple_of(2).then(|| below.iter().copied().max()).flatten();
-    lower.map_or(value(middle), |lower| value(lower).midpoint(value(middle)))
+    let mut middle = between(values, low, high);
+    let (before, &mut above, _) = middle.select_nth_unstable_by(upper - below, f64::total_cmp);
+    let under = before.iter().copied().reduce(f64::max).filter(|_| lower < upper);
+    under.map_or(above, |under| under.midpoint(above))
+}
+
+/// The `values` from `low` up to, but without, `high`.
+fn between(values: &[f64], low: f64, high: f64) -> Vec<f64> {
+    let is_inside = |value: f64| (low <= value) & (value < high);
+    // Every value is written, and only those inside are kept, so there is no branch.
+    let (mut kept, mut end) = (vec![0.0; count(values, is_inside) + 1], 0);
+    for &value in values {
+        kept[end] = value;
+        end += usize::from(is_inside(value));
+    }
+    kept.truncate(end);
+    kept
 }
 
 /// The quantile of `sorted` at `share`, interpolated between its values.

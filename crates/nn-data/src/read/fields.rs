@@ -1,17 +1,17 @@
 //! Cutting text into rows and cells.
 //!
 //! The rules are RFC 4180's, and looser in three ways: any line end will do, spaces may surround
-//! a quoted cell, and a quotation mark inside a bare cell is just a character. Numbers are parsed
-//! where they stand, with no search for the end of their cell, which is why this is not the `csv`
-//! crate.
+//! a quoted cell, and a quotation mark inside a bare cell is just a character. The `csv` crate
+//! has neither the second nor aligned columns.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use memchr::{memchr, memchr2, memchr2_iter};
+use memchr::{memchr, memchr_iter, memchr2, memrchr, memrchr2};
 
 use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS};
 use crate::names::trim;
-use crate::{Decimal, Error, Place, number};
+use crate::{Error, Place};
 
 /// The separator that stands for any run of spaces and tabs.
 pub(super) const ALIGNED: u8 = b' ';
@@ -58,28 +58,20 @@ impl<'a> Cursor<'a> {
         self.text.as_bytes().get(self.at).copied()
     }
 
-    /// Takes the next cell if it is a plain number, and tells whether it ended its row.
-    #[inline(always)]
-    pub(super) fn number(&mut self, decimal: Decimal) -> Option<(f64, bool)> {
-        let bytes = self.text.as_bytes();
-        let open = self.after_padding(self.at);
-        if bytes.get(open) == Some(&b'"') {
-            let (value, length) = number::leading(&bytes[open + 1..], decimal)?;
-            bytes.get(open + 1 + length).filter(|&&byte| byte == b'"')?;
-            return Some((value, self.close_cell(open + length + 2)?));
-        }
-        let (value, length) = number::leading(&bytes[open..], decimal)?;
-        Some((value, self.close_cell(open + length)?))
-    }
-
-    /// Takes the next cell, trimmed, and tells whether it ended its row.
+    /// Passes the next cell. Tells where it stands, with any quotation marks, and whether it ended
+    /// its row.
     #[inline]
-    pub(super) fn cell(&mut self) -> Result<(Cow<'a, str>, bool), Flaw> {
+    pub(super) fn span(&mut self) -> Result<(Range<usize>, bool), Flaw> {
         let start = self.after_padding(self.at);
         if self.text.as_bytes().get(start) == Some(&b'"') {
-            return self.quoted_cell(start);
+            return self.quoted_span(start);
         }
-        self.bare_cell(start, start)
+        self.bare_span(start, start)
+    }
+
+    /// Takes the [`content`] of the next cell, and tells whether it ended its row.
+    pub(super) fn cell(&mut self) -> Result<(Cow<'a, str>, bool), Flaw> {
+        self.span().map(|(span, is_last)| (content(&self.text[span]), is_last))
     }
 
     /// Takes all the cells of the next row.
@@ -110,38 +102,36 @@ impl<'a> Cursor<'a> {
         false
     }
 
-    /// Takes the cell that starts at `start`, and ends at the first separator from `search` on.
+    /// Passes the cell that starts at `start`, and ends at the first separator from `search` on.
     #[inline]
-    fn bare_cell(&mut self, start: usize, search: usize) -> Result<(Cow<'a, str>, bool), Flaw> {
+    fn bare_span(&mut self, start: usize, search: usize) -> Result<(Range<usize>, bool), Flaw> {
         let rest = &self.text.as_bytes()[search..];
-        let ends_cell =
-            |&byte: &u8| matches!(byte, b'\n' | b'\r') || separates(byte, self.separator);
+        let ends_cell = |&byte: &u8| is_line_end(byte) || separates(byte, self.separator);
         let end = search + rest.iter().position(ends_cell).unwrap_or(rest.len());
         if end - start > MAX_CELL_BYTES {
             return Err(Flaw::LongCell);
         }
         let is_last = self.close_cell(end).unwrap_or(true);
-        Ok((Cow::Borrowed(trim(&self.text[start..end])), is_last))
+        Ok((start..end, is_last))
     }
 
-    fn quoted_cell(&mut self, open: usize) -> Result<(Cow<'a, str>, bool), Flaw> {
+    fn quoted_span(&mut self, open: usize) -> Result<(Range<usize>, bool), Flaw> {
         let close = closing_quote(self.text.as_bytes(), open).ok_or(Flaw::OpenQuote)?;
         let inside = &self.text[open + 1..close];
-        let is_simple = !inside.bytes().any(|byte| matches!(byte, b'"' | b'\n' | b'\r'));
-        let lines = if is_simple { 0 } else { count_line_ends(inside) };
+        let has_lines = inside.bytes().any(is_line_end);
+        let lines = if has_lines { count_line_ends(inside) } else { 0 };
         if inside.len() > MAX_CELL_BYTES {
             return Err(if lines > 0 { Flaw::OpenQuote } else { Flaw::LongCell });
         }
         let after =
             if self.separator == ALIGNED { close + 1 } else { self.after_padding(close + 1) };
         match self.close_cell(after) {
-            Some(is_last) if is_simple => Ok((Cow::Borrowed(trim(inside)), is_last)),
             Some(is_last) => {
                 self.line += lines;
-                Ok((Cow::Owned(trim(inside).replace("\"\"", "\"").replace("\r\n", "\n")), is_last))
+                Ok((open..close + 1, is_last))
             }
             // Text such as `"A" grade` merely starts with a quotation.
-            None if lines == 0 => self.bare_cell(open, close),
+            None if lines == 0 => self.bare_span(open, close),
             None => Err(Flaw::OpenQuote),
         }
     }
@@ -175,6 +165,32 @@ impl<'a> Cursor<'a> {
     }
 }
 
+/// What a cell says, without its padding and its quotation marks.
+#[inline(always)]
+pub(super) fn content(cell: &str) -> Cow<'_, str> {
+    match cell.as_bytes().first() {
+        Some(b'"' | b' ' | b'\t') => unquoted(cell.trim_matches([' ', '\t'])),
+        _ => Cow::Borrowed(trim(cell)),
+    }
+}
+
+fn unquoted(cell: &str) -> Cow<'_, str> {
+    match cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inside) if !inside.bytes().any(|byte| matches!(byte, b'"' | b'\r')) => {
+            Cow::Borrowed(trim(inside))
+        }
+        Some(inside) if closing_quote(cell.as_bytes(), 0) == Some(cell.len() - 1) => {
+            Cow::Owned(trim(inside).replace("\"\"", "\"").replace("\r\n", "\n"))
+        }
+        _ => Cow::Borrowed(trim(cell)),
+    }
+}
+
+#[inline]
+fn is_line_end(byte: u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
 #[inline]
 fn separates(byte: u8, separator: u8) -> bool {
     byte == separator || (byte == b'\t' && separator == ALIGNED)
@@ -200,8 +216,8 @@ pub(super) fn next_line(text: &str, at: usize) -> Option<usize> {
 
 pub(super) fn count_line_ends(text: &str) -> u64 {
     let bytes = text.as_bytes();
-    let ends = memchr2_iter(b'\n', b'\r', bytes);
-    ends.filter(|&at| after_line_end(bytes, at) == at + 1).count() as u64
+    let lone_returns = memchr_iter(b'\r', bytes).filter(|&at| after_line_end(bytes, at) == at + 1);
+    (memchr_iter(b'\n', bytes).count() + lone_returns.count()) as u64
 }
 
 #[inline]
@@ -216,22 +232,41 @@ fn closing_quote(bytes: &[u8], open: usize) -> Option<usize> {
     }
 }
 
-/// The start of the first row after position `target` of `text`, which starts with a row.
-pub(super) fn next_row(text: &str, target: usize, separator: u8) -> Option<usize> {
-    let bytes = text.as_bytes();
-    let opens_cell = |quote: usize| {
+/// The length of the whole rows in `bytes`, which start with a row, unless there are none.
+pub(super) fn whole_rows(bytes: &[u8], separator: u8) -> Option<usize> {
+    let last_line = |span: Range<usize>| {
+        memrchr2(b'\n', b'\r', &bytes[span.clone()]).map(|at| span.start + at + 1)
+    };
+    // The other half of a Windows line end may be still to come.
+    let bytes = &bytes[..last_line(0..bytes.strip_suffix(b"\r").unwrap_or(bytes).len())?];
+    let opens_cell = |&quote: &usize| {
         let mut before = bytes[..quote].iter().rev();
         let previous = before.find(|&&byte| separates(byte, separator) || !pads(byte, separator));
-        previous.is_none_or(|&byte| matches!(byte, b'\n' | b'\r') || separates(byte, separator))
+        previous.is_none_or(|&byte| is_line_end(byte) || separates(byte, separator))
     };
-    let mut at = 0;
-    let mut end = next_line(text, target)?;
-    while let Some(offset) = memchr(b'"', &bytes[at..end]) {
-        let quote = at + offset;
-        at = 1 + if opens_cell(quote) { closing_quote(bytes, quote)? } else { quote };
-        if at >= end {
-            end = next_line(text, at)?;
+    // Inside a quoted cell marks come in pairs, so the last odd one would be the one that opens it.
+    if !last_unpaired_quote(bytes).as_ref().is_some_and(opens_cell) {
+        return Some(bytes.len());
+    }
+    let (mut at, mut length) = (0, None);
+    loop {
+        let open = memchr_iter(b'"', &bytes[at..]).map(|offset| at + offset).find(opens_cell);
+        length = last_line(at..open.unwrap_or(bytes.len())).or(length);
+        match open.and_then(|open| closing_quote(bytes, open)) {
+            Some(close) => at = close + 1,
+            None => return length,
         }
     }
-    Some(end)
+}
+
+/// The start of the last run of an odd number of quotation marks.
+fn last_unpaired_quote(mut bytes: &[u8]) -> Option<usize> {
+    loop {
+        let end = memrchr(b'"', bytes)? + 1;
+        let run = bytes[..end].iter().rev().take_while(|&&byte| byte == b'"').count();
+        bytes = &bytes[..end - run];
+        if run % 2 == 1 {
+            return Some(bytes.len());
+        }
+    }
 }

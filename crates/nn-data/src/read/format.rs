@@ -37,10 +37,11 @@ impl Missing {
             || (self.is_default() && number::is_default_missing(cell))
     }
 
-    /// `value`, or NaN if it stands for a missing cell.
-    #[inline]
-    pub(super) fn screened(&self, value: f64) -> f64 {
-        if self.numbers.contains(&value) { f64::NAN } else { value }
+    /// Puts NaN in place of each value that stands for a missing cell.
+    pub(super) fn screen(&self, values: &mut [f64]) {
+        for listed in &self.numbers {
+            values.iter_mut().filter(|value| *value == listed).for_each(|value| *value = f64::NAN);
+        }
     }
 }
 
@@ -60,17 +61,14 @@ pub(super) struct Format {
 impl Format {
     /// The mark with which a plain number means just what it says, if there is one.
     pub(super) fn plain_mark(&self, separator: u8) -> Option<Decimal> {
-        let is_safe = match self.decimal {
-            Decimal::Point => self.is_settled || separator != b';',
-            Decimal::Comma => separator != b',',
-        };
+        let is_safe = self.is_settled || separator != b';';
         (is_safe && !self.is_hundredths).then_some(self.decimal)
     }
 
     /// The value of `cell`, which is NaN if it is missing.
     pub(super) fn read(&self, cell: &str, missing: &Missing) -> Option<f64> {
         match self.value(cell) {
-            Some(value) => Some(missing.screened(value)),
+            Some(value) => Some(if missing.numbers.contains(&value) { f64::NAN } else { value }),
             None => missing.is_word(cell).then_some(f64::NAN),
         }
     }
@@ -117,15 +115,33 @@ enum Evidence {
 }
 
 impl Evidence {
+    /// That of digits with at most a minus sign and one mark.
+    fn of_plain(cell: &str, decimal: Decimal) -> Self {
+        let digits = cell.trim_start_matches('-').as_bytes();
+        match digits.iter().position(|byte| !byte.is_ascii_digit()) {
+            None => Self::Nothing,
+            Some(whole @ 1..=3) if digits.len() == whole + 4 && digits[0] != b'0' => {
+                Self::Unclear(decimal)
+            }
+            Some(_) => Self::For(decimal),
+        }
+    }
+
     fn of(cell: &str) -> Option<Self> {
-        // Only a mark with three digits after it can separate thousands.
-        let may_be_grouped = cell.len() > 4 && cell.as_bytes()[cell.len() - 4] == b'.';
-        if !may_be_grouped && number::plain(cell, Decimal::Point).is_some() {
-            return Some(if cell.contains('.') {
-                Self::For(Decimal::Point)
-            } else {
-                Self::Nothing
-            });
+        for decimal in [Decimal::Point, Decimal::Comma] {
+            if cell
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || [b'-', decimal.mark() as u8].contains(&byte))
+                && number::plain(cell, decimal).is_some()
+            {
+                return Some(Self::of_plain(cell, decimal));
+            }
+        }
+        if cell.contains(['e', 'E'])
+            && cell.contains('.')
+            && number::plain(cell, Decimal::Point).is_some()
+        {
+            return Some(Self::For(Decimal::Point));
         }
         Some(match (number::parse(cell, Decimal::Point), number::parse(cell, Decimal::Comma)) {
             (None, None) => return None,

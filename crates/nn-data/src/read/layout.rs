@@ -213,6 +213,11 @@ impl<'s, 'a> Body<'s, 'a> {
         if looks_like_units(lower) || is_mistyped_data(self.valued_cells(lower)) {
             return true;
         }
+        let is_reading =
+            |word: &str| word.contains(['.', ',']) && number::parse_either(word).is_some();
+        if self.live.len() == 1 && lower.filled().flat_map(str::split_whitespace).any(is_reading) {
+            return true;
+        }
         let has_values = |row: &Row<'_>| self.count(self.valued_cells(row)).0 > 0;
         let is_as_wide = upper.cells.len().abs_diff(lower.cells.len()) <= 1;
         if !is_as_wide || has_values(upper) != has_values(lower) {

@@ -1,17 +1,39 @@
 //! What only the whole of a table shows.
 
+use super::ReadAs;
 use super::format::{Format, Missing};
-use crate::{Labels, Table, Values};
+use super::parser::Parser;
+use crate::{Labels, Result, Table, Tag, Values};
+
+/// Makes numbers of the columns that only their first rows made look like text.
+pub(super) fn find_late_numbers(table: &mut Table, parser: &Parser) -> Result<()> {
+    for (at, &(column, read_as)) in parser.wanted.iter().enumerate() {
+        let (format, missing) = (&parser.formats[column], &parser.missing);
+        if let Values::Labels(labels) = &table.columns[at].values
+            && read_as == ReadAs::Inferred
+            && table.columns[at].tag != Tag::Categorical
+            && holds_numbers(labels, format, missing)
+        {
+            let numbers = labels.translated(f64::NAN, |cell| format.read(cell, missing));
+            let numbers =
+                numbers.map_err(|(row, cell)| format.refusal(table.place(row, at), cell))?;
+            table.columns[at].values = Values::Numbers(numbers);
+        }
+    }
+    Ok(())
+}
 
 /// Whether a column that started with words, or with nothing, holds numbers after all: most of
 /// its cells do, or a few words such as `Bad` stand among many different numbers.
-pub(super) fn holds_numbers(labels: &Labels, format: &Format, missing: &Missing) -> bool {
+fn holds_numbers(labels: &Labels, format: &Format, missing: &Missing) -> bool {
     const CLEARLY_TEXT: usize = 1000;
+    let first = labels.spellings().iter().take(CLEARLY_TEXT);
+    let mut first = first.filter(|name| !missing.is_word(name)).peekable();
+    if first.peek().is_some() && first.all(|name| format.read(name, missing).is_none()) {
+        return false;
+    }
     let (mut cells, mut distinct) = ([0, 0], [0, 0]);
     for (name, count) in labels.spellings().iter().zip(labels.counts()) {
-        if distinct == [CLEARLY_TEXT, 0] {
-            return false;
-        }
         if !missing.is_word(name) {
             let is_number = usize::from(format.read(name, missing).is_some());
             cells[is_number] += count;

@@ -2,8 +2,10 @@
 
 use super::fields::{Flaw, count_line_ends, next_line};
 use super::format::{Missing, formats};
+use super::grid::Shape;
 use super::header::{headings, required_cells};
 use super::layout::{Body, Layout};
+use super::parser::Parser;
 use super::sample::Sample;
 use super::text::Text;
 use super::{ReadAs, ReadOptions, Reader, Source, dialect};
@@ -52,24 +54,24 @@ impl Reader {
 
         let required_cells =
             if options.pad_rows { 1 } else { required_cells(&headings, data, separator) };
-        let (start, line) =
-            data.first().map_or((sample.rest.at, sample.rest.line), |row| (row.start, row.line));
-        text.consume(start, line);
+        // Empty rows under the header may count, so the rows start right there.
+        let above = layout.header.as_ref().map(|_| &sample.rows[layout.first_data - 1]);
+        let first = data.first().map_or(sample.rest.at, |row| row.start);
+        text.take(above.map_or(first, |row| row.start + row.text.len()));
 
-        let wanted = (0..headings.len()).map(|column| (column, ReadAs::Inferred)).collect();
-        let mut reader = Self {
-            text,
+        let shape = Shape {
             separator,
+            width: headings.last().map_or(1, |last| last.position + 1),
             required_cells,
-            missing,
-            headings,
-            formats,
-            wanted,
-            remarks,
-            keeps_empty_rows: false,
+            allows_margin_notes: text.is_sheet,
+            // In a table of one column, `""` is how other programs write a missing cell.
+            keeps_empty_rows: headings.len() == 1,
         };
+        let wanted = (0..headings.len()).map(|column| (column, ReadAs::Inferred)).collect();
+        let parser = Parser { file: text.file.clone(), shape, missing, headings, formats, wanted };
+        let mut reader = Self { text, parser, remarks };
         for column in reader.select(options.categorical.as_deref().unwrap_or_default())? {
-            reader.headings[column].tag = Tag::Categorical;
+            reader.parser.headings[column].tag = Tag::Categorical;
         }
         Ok(reader)
     }
@@ -111,7 +113,7 @@ fn skip_lines(text: &mut Text, mut lines: usize) -> Result<()> {
         if skipped == 0 {
             return Err(Error::NoRows { file: text.file.clone() });
         }
-        text.consume(length, skipped as u64);
+        text.take(length);
         lines -= skipped;
     }
     Ok(())
@@ -139,7 +141,7 @@ fn given_separator(text: &mut Text, options: &ReadOptions) -> Result<Option<u8>>
         return Ok(Some(b'\t'));
     }
     let declared = dialect::declared(&text.buffer).map(|(separator, length)| {
-        text.consume(length, 1);
+        text.take(length);
         separator
     });
     Ok(options.separator.map(dialect::checked).transpose()?.or(declared))

@@ -9,6 +9,9 @@ use super::fields::count_line_ends;
 use super::{ReadOptions, Source};
 use crate::{Error, Place, Result};
 
+/// The bytes that are read at a time.
+const STEP: usize = 1 << 16;
+
 pub(super) type Stream = Box<dyn Read + Send>;
 
 /// The part of a file that has been decoded and not yet parsed.
@@ -22,11 +25,8 @@ pub(super) struct Text {
     /// Whether the text is a workbook's sheet, with tabs between its cells.
     pub(super) is_sheet: bool,
     feed: Feed,
-    /// Text that follows the buffer, and what stopped the reading of it.
-    ahead: (String, Option<Stop>),
     /// The length of the stream, where that is known.
     size: Option<u64>,
-    consumed: u64,
 }
 
 /// A stream and its decoder.
@@ -35,6 +35,7 @@ struct Feed {
     decoder: Decoder,
     bytes: Vec<u8>,
     bytes_read: u64,
+    bytes_decoded: u64,
     has_ended: bool,
 }
 
@@ -45,7 +46,6 @@ enum Stop {
 
 impl Feed {
     fn fill(&mut self, text: &mut String, length: usize) -> Option<Stop> {
-        const STEP: usize = 1 << 16;
         while text.len() < length && !self.has_ended {
             self.bytes.clear();
             self.bytes.reserve(STEP);
@@ -58,11 +58,13 @@ impl Feed {
             text.reserve(
                 self.decoder.max_utf8_buffer_length_without_replacement(count).unwrap_or(count),
             );
+            let before = text.len();
             let (outcome, _) = self.decoder.decode_to_string_without_replacement(
                 &self.bytes,
                 text,
                 self.has_ended,
             );
+            self.bytes_decoded += (text.len() - before) as u64;
             if outcome != DecoderResult::InputEmpty {
                 return Some(Stop::Malformed);
             }
@@ -100,53 +102,53 @@ impl Text {
                 decoder: encoding.new_decoder(),
                 bytes: Vec::new(),
                 bytes_read: 0,
+                bytes_decoded: 0,
                 has_ended: false,
             },
-            ahead: (String::new(), None),
             size,
-            consumed: 0,
         })
     }
 
     /// Decodes until the buffer holds `length` bytes, or all that is left.
     pub(super) fn fill(&mut self, length: usize) -> Result<()> {
-        self.buffer.push_str(&self.ahead.0);
-        self.ahead.0.clear();
-        let stop = self.ahead.1.take().or_else(|| self.feed.fill(&mut self.buffer, length));
-        // After a failure, nothing more is read.
-        self.feed.has_ended |= stop.is_some();
+        let stop = self.feed.fill(&mut self.buffer, length);
         self.is_complete = self.feed.has_ended;
         let error = match stop {
             None => return Ok(()),
             Some(Stop::Failed(cause)) => failure(&self.file, cause),
             Some(Stop::Malformed) => self.not_text(self.line + count_line_ends(&self.buffer)),
         };
-        self.buffer.clear();
+        self.abandon();
         Err(error)
     }
 
-    /// Does `work` on the buffer, while another thread decodes the next `length` bytes.
-    pub(super) fn reading_ahead<'a, T: Send>(
-        &'a mut self,
-        length: usize,
-        work: impl FnOnce(&'a str) -> T + Send,
-    ) -> T {
-        let Self { buffer, feed, ahead: (ahead, stop), .. } = self;
-        let buffer: &'a str = buffer;
-        rayon::join(|| *stop = feed.fill(ahead, length), || work(buffer)).1
+    /// Reads nothing more.
+    pub(super) fn abandon(&mut self) {
+        self.buffer.clear();
+        (self.feed.has_ended, self.is_complete) = (true, true);
     }
 
-    /// Drops the first `length` bytes of the buffer, which end `lines` lines.
-    pub(super) fn consume(&mut self, length: usize, lines: u64) {
-        self.buffer.drain(..length);
-        self.line += lines;
-        self.consumed += length as u64;
+    /// Takes the first `length` bytes of the buffer, which are whole lines.
+    pub(super) fn take(&mut self, length: usize) -> String {
+        let rest = &self.buffer[length..];
+        let taken = if rest.len() < length {
+            let mut next =
+                String::with_capacity(if self.is_complete { 0 } else { length + 2 * STEP });
+            next.push_str(rest);
+            self.buffer.truncate(length);
+            std::mem::replace(&mut self.buffer, next)
+        } else {
+            self.buffer.drain(..length).as_str().to_owned()
+        };
+        self.line += count_line_ends(&taken);
+        taken
     }
 
-    /// How many times as long as the consumed text the whole is likely to be.
-    pub(super) fn expected_growth(&self) -> Option<f64> {
-        let decoded = (self.consumed + (self.buffer.len() + self.ahead.0.len()) as u64) as f64;
-        Some(self.size? as f64 / self.feed.bytes_read as f64 * decoded / self.consumed as f64)
+    /// How many bytes of text are likely to be left, where that can be told.
+    pub(super) fn expected_length(&self) -> Option<f64> {
+        let Feed { bytes_read, bytes_decoded, .. } = self.feed;
+        let unread = self.size?.saturating_sub(bytes_read) as f64;
+        Some(self.buffer.len() as f64 + unread * bytes_decoded as f64 / bytes_read as f64)
     }
 
     pub(super) fn place(&self, line: u64) -> Place {

@@ -326,6 +326,11 @@ fn unfit_text(labels: &Labels, counts: &[usize]) -> Option<Reason> {
     }
     let (distinct, rows) =
         used.fold((0, 0), |(distinct, rows), (_, count)| (distinct + 1, rows + count));
+    // Such a long list may hold repeats.
+    let distinct = match distinct > MAX_CATEGORIES {
+        true => distinct.min(labels.spellings().least_distinct()),
+        false => distinct,
+    };
     // In a tiny table even a true category has few repeats.
     let is_identifier = if rows < 12 { rows >= 4 && distinct == rows } else { 2 * distinct > rows };
     is_identifier.then_some(Reason::Identifier)

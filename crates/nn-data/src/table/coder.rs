@@ -3,10 +3,11 @@
 use std::hash::{BuildHasher, Hasher};
 
 use foldhash::SharedSeed;
-use foldhash::fast::SeedableRandomState;
+use foldhash::fast::{FixedState, SeedableRandomState};
 use hashbrown::HashTable;
 
 use super::Labels;
+use crate::limits::MAX_CATEGORIES;
 
 /// A list of texts in one allocation.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -28,6 +29,21 @@ impl Spellings {
 
     pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         (0..self.len()).map(|at| self.get(at))
+    }
+
+    /// A count of the different texts that is at most a few percent too low.
+    pub(crate) fn least_distinct(&self) -> usize {
+        let mut seen = vec![0_u64; self.len() / 4 + 1];
+        for hash in self.iter().map(|text| FixedState::default().hash_one(text)) {
+            let word = (u128::from(hash) * seen.len() as u128) >> 64;
+            seen[word as usize] |= 1 << (hash % 64);
+        }
+        seen.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    fn append(&mut self, later: &Self) {
+        self.ends.extend(later.ends.iter().map(|end| self.text.len() + end));
+        self.text.push_str(&later.text);
     }
 
     /// Adds `text`, and gives its position.
@@ -57,6 +73,8 @@ pub(crate) struct Coder {
     hashes: Vec<u32>,
     known: HashTable<u32>,
     hasher: SeedableRandomState,
+    /// Whether new cells are just listed, so that a spelling may stand twice.
+    is_listing: bool,
 }
 
 impl Default for Coder {
@@ -66,6 +84,7 @@ impl Default for Coder {
             spellings: Spellings::default(),
             hashes: Vec::new(),
             known: HashTable::new(),
+            is_listing: false,
             // All coders of a process share a seed, so that their hashes agree.
             hasher: SeedableRandomState::with_seed(0, SharedSeed::global_random()),
         }
@@ -73,28 +92,37 @@ impl Default for Coder {
 }
 
 impl Coder {
-    #[inline]
-    pub(crate) fn push(&mut self, cell: &str) {
-        let code = self.code_of(cell);
-        self.codes.push(code);
+    /// Stops looking cells up if they have all differed so far, as ids and times do, and are too
+    /// many for categories. A table of them would cost more than all the rest of reading.
+    pub(crate) fn notice_ids(&mut self) {
+        let distinct = self.spellings.len();
+        self.is_listing |= distinct > MAX_CATEGORIES && 100 * distinct >= 99 * self.codes.len();
     }
 
     /// Adds the rows of `other`.
     pub(crate) fn append(&mut self, other: &Self) {
-        let theirs = other.spellings.iter().zip(&other.hashes);
-        let ours: Vec<_> = theirs.map(|(cell, &hash)| self.code_by_hash(cell, hash)).collect();
+        self.is_listing |= other.is_listing;
+        let ours: Vec<_> = if self.is_listing {
+            let before = self.spellings.len();
+            self.spellings.append(&other.spellings);
+            (before as u32..self.spellings.len() as u32).collect()
+        } else {
+            let theirs = other.spellings.iter().zip(&other.hashes);
+            theirs.map(|(cell, &hash)| self.code_by_hash(cell, hash)).collect()
+        };
         self.extend_recoded(&other.codes, &ours);
+        self.notice_ids();
     }
 
-    /// The same rows, with each cell replaced by its `spelling`.
-    pub(crate) fn respelt(self, spelling: impl Fn(&str) -> &str) -> Self {
+    /// Replaces each cell by its `spelling`.
+    pub(crate) fn respell(&mut self, spelling: impl Fn(&str) -> &str) {
         if self.spellings.iter().all(|cell| std::ptr::eq(spelling(cell), cell)) {
-            return self;
+            return;
         }
         let mut new = Self::default();
         let codes: Vec<_> = self.spellings.iter().map(|cell| new.code_of(spelling(cell))).collect();
         new.extend_recoded(&self.codes, &codes);
-        new
+        *self = new;
     }
 
     pub(crate) fn finish(self) -> Labels {
@@ -107,9 +135,12 @@ impl Coder {
     }
 
     #[inline]
-    fn code_of(&mut self, cell: &str) -> u32 {
+    pub(crate) fn code_of(&mut self, cell: &str) -> u32 {
         if cell.is_empty() {
             return Labels::MISSING;
+        }
+        if self.is_listing {
+            return self.spellings.push(cell);
         }
         let mut hasher = self.hasher.build_hasher();
         hasher.write(cell.as_bytes());

@@ -44,7 +44,7 @@ impl Labels {
     /// Labels from the text of each row. An empty text is a missing cell.
     pub fn from_cells<'a>(cells: impl IntoIterator<Item = &'a str>) -> Self {
         let mut coder = Coder::default();
-        cells.into_iter().for_each(|cell| coder.push(cell));
+        coder.codes = cells.into_iter().map(|cell| coder.code_of(cell)).collect();
         coder.finish()
     }
 
@@ -72,7 +72,8 @@ impl Labels {
         &self.codes
     }
 
-    /// The text of each code.
+    /// The text of each code. Where there are more than an input can have categories, two codes may
+    /// have the same.
     pub fn names(&self) -> &[String] {
         self.names.get_or_init(|| self.spellings.iter().map(str::to_owned).collect())
     }
@@ -85,6 +86,13 @@ impl Labels {
 
     pub(crate) fn spellings(&self) -> &Spellings {
         &self.spellings
+    }
+
+    /// The same rows, with one code for each text.
+    pub(crate) fn merged(&self) -> Self {
+        let by_code = Self::from_cells(self.spellings.iter());
+        Self { codes: self.recoded(&by_code.codes, Self::MISSING), ..by_code }
+            .with_default_missing(self.has_default_missing)
     }
 
     pub(crate) fn pop(&mut self) {

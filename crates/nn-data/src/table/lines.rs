@@ -48,13 +48,9 @@ impl Lines {
         self.rows -= 1;
     }
 
-    /// Adds the rows of `other`, whose lines count from `first_line`.
-    pub(crate) fn append(&mut self, other: &Self, first_line: u64) {
-        self.runs.extend(other.runs.iter().map(|run| Run {
-            first_row: run.first_row + self.rows,
-            first_line: run.first_line + first_line,
-            step: run.step,
-        }));
-        self.rows += other.rows;
+    pub(crate) fn append(&mut self, later: &Self) {
+        let shifted = |run: &Run| Run { first_row: run.first_row + self.rows, ..*run };
+        self.runs.extend(later.runs.iter().map(shifted));
+        self.rows += later.rows;
     }
 }

@@ -68,7 +68,7 @@ impl Column {
     /// The cells as labels, with a sorted list of names in which the spellings of one label
     /// are merged and words for a missing cell are gone. Numbers sort by value.
     pub fn categories(&self) -> Labels {
-        let labels = self.as_labels();
+        let labels = self.as_labels().merged();
         let categories = Categories::of(&labels, &labels.counts(), false);
         Labels::trusted(
             labels.recoded(&categories.codes, Labels::MISSING),

@@ -17,7 +17,10 @@ impl CsvBuffer {
     /// Adds the shortest text that reads back as `value`, or an empty cell for NaN.
     #[inline]
     pub fn number(&mut self, value: f64) {
-        if !value.is_nan() {
+        let digit = value as u8;
+        if digit < 10 && f64::from(digit).to_bits() == value.to_bits() {
+            self.bytes.push(b'0' + digit);
+        } else if !value.is_nan() {
             self.bytes
                 .extend_from_slice(number::shortest(&mut zmij::Buffer::new(), value).as_bytes());
         }

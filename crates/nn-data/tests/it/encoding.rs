@@ -31,6 +31,23 @@ fn a_missing_number_takes_the_median_of_the_training_rows_alone() {
 }
 
 #[test]
+fn medians_agree_with_sorting_despite_ties_and_gaps() {
+    let mut source = generator(1);
+    for (rows, grain) in (2..400).zip([1.0, 5.0, 1e9].into_iter().cycle()) {
+        let mut values: Vec<_> = (0..rows).map(|_| (grain * normal(&mut source)).round()).collect();
+        values.extend([9.0, f64::NAN, f64::NAN]);
+        values.rotate_right(rows / 2);
+        let table = Table::new("X", vec![Column::numbers("x", values.clone())]).unwrap();
+        let schema = schema_of(&table, "");
+        let encoding =
+            Encoding::fit(&schema, &schema.bind(&table).unwrap(), None, Default::default());
+        values.sort_by(f64::total_cmp);
+        let median = (values[rows / 2] + values[rows.div_ceil(2)]) / 2.0;
+        assert_eq!(encoding.features()[0].step, Step::Number { fill: median });
+    }
+}
+
+#[test]
 fn the_median_of_many_periodic_rows_is_close() {
     let file = generated("x", 65_536, |row| (row % 16 * 100 + row / 1000).to_string()) + "NA\n";
     let fill = encoded(&file, None, Default::default()).1[0][65_536];

@@ -3,7 +3,7 @@
 use nn_data::limits::{MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROW_BYTES};
 use nn_data::{Column, Error, Labels, ReadOptions, Source, Table, read_table};
 
-use crate::{generated, refusal};
+use crate::{generated, read, refusal, shown};
 
 #[track_caller]
 fn assert_refused(file: impl Into<Vec<u8>>, message: &str, option: &str) {
@@ -140,4 +140,10 @@ fn a_table_in_memory_is_checked_too() {
         Err(Error::Infinite { .. })
     ));
     assert!(Labels::new(vec![1], vec!["a".into()]).is_err());
+}
+
+#[test]
+fn a_single_column_keeps_its_first_row_and_loses_the_blank_lines_at_its_end() {
+    assert_refused("current\nabout 2.96\n3.41\n4.58\n5.1\n", "line 2", "--missing");
+    assert_eq!(shown(&read("current\n\"\"\n3.5\n\n4.5\n\n\n")), "current=[NaN, 3.5, NaN, 4.5]");
 }

@@ -1,6 +1,6 @@
 //! Files of several blocks, which are parsed in parallel.
 
-use nn_data::{ReadOptions, Reader, Source, Values};
+use nn_data::{Error, ReadOptions, Reader, Reason, Roles, Schema, Source, Table, Values};
 
 use crate::{generated, read, refusal};
 
@@ -31,7 +31,7 @@ fn blocks_give_every_row_once_in_order_with_its_line() {
         let source = Source::bytes("t.csv", file().replace('\n', line_end));
         let mut reader = Reader::open(source, &ReadOptions::default()).unwrap();
         let (mut row, mut blocks) = (0, 0);
-        while let Some(block) = reader.next_block().unwrap() {
+        let check = |block: Table| {
             let Values::Labels(notes) = &block.columns()[1].values else { panic!("not labels") };
             for (at, &half) in block.numbers(2).unwrap().iter().enumerate() {
                 assert_eq!(half, row as f64 / 2.0);
@@ -40,9 +40,11 @@ fn blocks_give_every_row_once_in_order_with_its_line() {
                 row += 1;
             }
             blocks += 1;
-        }
+            Ok::<_, Error>(())
+        };
+        reader.for_each_block(1000, Ok, check).unwrap();
         assert_eq!(row, ROWS);
-        assert!(blocks > 1);
+        assert!(blocks > 100);
     }
 }
 
@@ -76,4 +78,17 @@ fn a_table_whose_rows_are_longer_than_a_piece_is_read() {
     let header = (0..30_000).map(|at| format!("c{at}")).collect::<Vec<_>>().join(",");
     let table = read(generated(&header, 6, line));
     assert_eq!(table.numbers(table.find("C29999").unwrap()).unwrap()[5], 149_995.25);
+}
+
+#[test]
+fn ids_are_left_out_but_many_groups_that_come_in_turn_are_no_ids() {
+    let table =
+        read(generated("x,id,sensor", 60_000, |row| format!("{},p{row},s{}", row % 9, row % 5000)));
+    let Values::Labels(ids) = &table.columns()[1].values else { panic!("not labels") };
+    assert!((0..60_000).all(|row| ids.get(row) == Some(&format!("p{row}"))));
+    let infer = |inputs| Schema::infer(&table, &Roles { inputs, ..Roles::default() });
+    assert_eq!(infer(vec![0, 1]).unwrap().left_out[0].reason, Reason::Identifier);
+    assert!(matches!(infer(vec![0, 2]), Err(Error::PastLimit { .. })));
+    let groups = table.columns()[2].categories();
+    assert_eq!((groups.names().len(), groups.codes()[7]), (5000, groups.codes()[55_007]));
 }

@@ -104,6 +104,15 @@ fn small_files_that_would_fill_the_memory_are_refused() {
     assert!(matches!(refusal(far_off.save_to_buffer().unwrap()), Error::PastLimit { .. }));
 }
 
+#[test]
+fn an_archive_that_understates_its_size_is_refused() {
+    let mut bytes = ods(&ods_rows(2, 2));
+    // The last record of the directory has the unpacked size at its byte 24.
+    let record = bytes.windows(4).rposition(|start| start == b"PK\x01\x02").unwrap();
+    bytes[record + 24..record + 28].copy_from_slice(&10_u32.to_le_bytes());
+    assert!(matches!(refusal(bytes), Error::BadWorkbook { .. }));
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
 

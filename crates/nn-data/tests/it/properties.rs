@@ -53,6 +53,18 @@ const FRAGMENTS: &[&str] = &[
     "−",
 ];
 
+/// Cells as they are written, and what they say.
+const AWKWARD_CELLS: &[(&str, &str)] = &[
+    ("plain", "plain"),
+    ("\"\"", ""),
+    ("3\" pipe", "3\" pipe"),
+    ("\"A\" grade", "\"A\" grade"),
+    (" \"a, b\" ", "a, b"),
+    ("\"a,\"", "a,"),
+    ("\"a\n1,\"\"b\"\"\nc\"", "a\n1,\"b\"\nc"),
+    ("\"\"\"a\n\"", "\"a"),
+];
+
 const SAMPLES: &[&str] = &[
     "Report\n\nwhen;temp;site\n;°C;\n31.01.2024 10:00;1,5;\"a;b\"\n01.02.2024 11:00;1.234,5;c\n",
     ",400,402,404\n0,0.1,0.2,0.3\n1,0.2,NA,0.1\n2,0.2,0.5,0.1\nTotal,0.5,0.7,0.5\n",
@@ -147,7 +159,14 @@ proptest! {
 
     #[test]
     fn decimals_are_rounded_as_the_standard_library_rounds_them(
-        cells in prop::collection::vec("-?[0-9]{1,10}(\\.[0-9]{0,10})?(e-?[0-9])?", 1..12),
+        cells in prop_oneof![
+            prop::collection::vec("-?[0-9]{1,4}(\\.[0-9]{0,3})?", 1..40),
+            prop::collection::vec("-?[0-9]{0,8}[0-9]\\.?[0-9]{0,7}", 1..40),
+            prop::collection::vec("-?[0-9]{1,10}(\\.0{0,5}[0-9]{0,15})?(e-?[0-9])?", 1..40),
+            prop::collection::vec("[89][0-9]{17,19}", 1..40),
+            // Halfway between two floats, or nearly so.
+            prop::collection::vec("450359962737049[6-9]\\.(5|499|501)|90071992547409[0-9]{2}\\.0[01]", 1..40),
+        ],
         decimal in select(&[Decimal::Point, Decimal::Comma][..]),
     ) {
         let mark = if decimal == Decimal::Point { "." } else { "," };
@@ -155,6 +174,33 @@ proptest! {
         let table = try_read(file, &ReadOptions { decimal: Some(decimal), ..Default::default() })?;
         let expected: Vec<f64> = cells.iter().map(|cell| cell.parse().unwrap()).collect();
         prop_assert_eq!(table.numbers(0)?, expected);
+    }
+
+    #[test]
+    fn a_cell_among_numbers_is_read_as_the_standard_library_reads_it_or_refused(cell in "[0-9]{0,9}[.:/x][0-9./]{0,12}") {
+        let file = format!("n,x\n{}1,{cell}\n", "1,2.5\n".repeat(8));
+        let last = try_read(file, &ReadOptions::default()).ok().map(|table| table.numbers(1).unwrap()[8]);
+        prop_assert_eq!(last, cell.parse().ok());
+    }
+
+    #[test]
+    fn blocks_of_any_size_hold_the_rows_that_the_whole_file_does(
+        cells in prop::collection::vec(select(AWKWARD_CELLS), 1..30),
+        line_end in select(&["\n", "\r\n", "\r"][..]),
+        rows in 1..4_usize,
+    ) {
+        let lines = cells.iter().enumerate().map(|(row, (written, _))| format!("{row},{written}\n"));
+        let file = format!("n,note\n{}", lines.collect::<String>()).replace('\n', line_end);
+        let options = ReadOptions { separator: Some(','), skip: Some(0), header: Some(true), ..Default::default() };
+        let mut reader = Reader::open(Source::bytes("t.csv", file), &options)?;
+        reader.want([(1, ReadAs::Raw)]);
+        let mut notes = Vec::new();
+        reader.for_each_block(rows, Ok::<_, nn_data::Error>, |block| {
+            let Values::Labels(labels) = &block.columns()[0].values else { panic!("not labels") };
+            notes.extend((0..block.rows()).map(|row| labels.get(row).unwrap_or_default().replace('\r', "\n")));
+            Ok(())
+        })?;
+        prop_assert_eq!(notes, cells.iter().map(|cell| cell.1).collect::<Vec<_>>());
     }
 
     #[test]

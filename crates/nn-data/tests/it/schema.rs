@@ -36,7 +36,7 @@ fn a_reader_takes_its_kinds_from_the_schema() {
     let source = Source::bytes("new.csv", "junk,x,size\n#REF!,NA,007\n");
     let mut reader = Reader::open(source, &ReadOptions::default()).unwrap();
     reader.want(schema.wanted(&reader, false).unwrap());
-    let block = reader.next_block().unwrap().unwrap();
+    let block = reader.read_all().unwrap();
     assert_eq!(format!("{:?}", schema.bind(&block).unwrap().columns()), "[[0.0], [NaN]]");
 }
 
