@@ -3,8 +3,8 @@
 //!
 //! ```
 //! use nn_export::{ExportOptions, Format, export};
-//! use nn_model::data::Source;
-//! use nn_model::{TableOptions, TrainJob, TrainOptions};
+//! use nn_export::model::data::Source;
+//! use nn_export::model::{TableOptions, TrainJob, TrainOptions};
 //!
 //! let rows = (0..40).map(|load| format!("{load},{}\n", 3 * load + 500));
 //! let file = Source::bytes("beam.csv", format!("load,sag\n{}", rows.collect::<String>()));
@@ -13,8 +13,10 @@
 //!
 //! let source = export(&model, &ExportOptions::new(Format::C))?;
 //! assert!(String::from_utf8_lossy(&source).contains("int nnbox_predict(const double *in, double *out)"));
-//! # Ok::<(), nn_model::Error>(())
+//! # Ok::<(), nn_export::model::Error>(())
 //! ```
+
+pub use nn_model::{self as model, nalgebra};
 
 mod c;
 mod curve;

@@ -3,8 +3,8 @@
 //! A report loads nothing, prints well, and stays small however long the table is.
 //!
 //! ```
-//! use nn_model::data::Source;
-//! use nn_model::{TableOptions, TrainJob, TrainOptions};
+//! use nn_report::model::data::Source;
+//! use nn_report::model::{TableOptions, TrainJob, TrainOptions};
 //!
 //! let rows = (0..40).map(|load| format!("{load},{}\n", load * load));
 //! let file = Source::bytes("beam.csv", format!("load,sag\n{}", rows.collect::<String>()));
@@ -12,8 +12,10 @@
 //! let job = TrainJob::read(file, &TableOptions::default(), options)?;
 //! let html = nn_report::model_report(&job.train(&(), None)?, job.table())?;
 //! assert!(html.contains("Predicted against actual"));
-//! # Ok::<(), nn_model::Error>(())
+//! # Ok::<(), nn_report::model::Error>(())
 //! ```
+
+pub use nn_model::{self as model, nalgebra};
 
 mod chart;
 mod course;
