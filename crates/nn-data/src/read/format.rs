@@ -115,27 +115,25 @@ enum Evidence {
 }
 
 impl Evidence {
-    /// That of digits with at most a minus sign and one mark.
-    fn of_plain(cell: &str, decimal: Decimal) -> Self {
-        let digits = cell.trim_start_matches('-').as_bytes();
-        match digits.iter().position(|byte| !byte.is_ascii_digit()) {
-            None => Self::Nothing,
-            Some(whole @ 1..=3) if digits.len() == whole + 4 && digits[0] != b'0' => {
-                Self::Unclear(decimal)
-            }
-            Some(_) => Self::For(decimal),
-        }
+    /// That of digits with at most a minus sign and one mark between them, told without parsing.
+    fn of_simple(cell: &str) -> Option<Self> {
+        let unsigned = cell.strip_prefix('-').unwrap_or(cell).as_bytes();
+        let digits = |bytes: &[u8]| bytes.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let whole = Some(digits(unsigned)).filter(|whole| (1..20).contains(whole))?;
+        let (decimal, fraction) = match &unsigned[whole..] {
+            [] => return Some(Self::Nothing),
+            [b'.', fraction @ ..] => (Decimal::Point, fraction),
+            [b',', fraction @ ..] => (Decimal::Comma, fraction),
+            _ => return None,
+        };
+        let may_be_grouped = whole <= 3 && unsigned[0] != b'0' && fraction.len() == 3;
+        let evidence = if may_be_grouped { Self::Unclear(decimal) } else { Self::For(decimal) };
+        (digits(fraction) == fraction.len()).then_some(evidence)
     }
 
     fn of(cell: &str) -> Option<Self> {
-        for decimal in [Decimal::Point, Decimal::Comma] {
-            if cell
-                .bytes()
-                .all(|byte| byte.is_ascii_digit() || [b'-', decimal.mark() as u8].contains(&byte))
-                && number::plain(cell, decimal).is_some()
-            {
-                return Some(Self::of_plain(cell, decimal));
-            }
+        if let Some(evidence) = Self::of_simple(cell) {
+            return Some(evidence);
         }
         if cell.contains(['e', 'E'])
             && cell.contains('.')

@@ -1,8 +1,8 @@
 //! Unpacking gzip, within a limit.
 
-use std::io::{self, Read, Take};
+use std::io::{self, BufReader, Read, Take};
 
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::MultiGzDecoder;
 
 use super::text::Stream;
 use crate::limits::unpacked_limit;
@@ -10,13 +10,13 @@ use crate::{Error, Result};
 
 pub(super) fn gunzip(file: &str, packed: Stream) -> Result<Stream> {
     // `Take` counts the packed bytes for us.
-    let decoder = MultiGzDecoder::new(packed.take(u64::MAX));
+    let decoder = MultiGzDecoder::new(BufReader::with_capacity(1 << 17, packed).take(u64::MAX));
     Ok(Box::new(Unpacking { file: file.to_owned(), decoder, unpacked: 0 }))
 }
 
 struct Unpacking {
     file: String,
-    decoder: MultiGzDecoder<Take<Stream>>,
+    decoder: MultiGzDecoder<Take<BufReader<Stream>>>,
     unpacked: usize,
 }
 

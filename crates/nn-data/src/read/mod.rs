@@ -158,30 +158,25 @@ impl Reader {
     fn gather(&mut self) -> Result<Rows> {
         let (length, expected_length) = (self.piece_bytes(), self.text.expected_length());
         let Self { text, parser, .. } = self;
-        let mut gathered: Option<Rows> = None;
+        let mut all = parser.no_rows();
         let parse = |piece: &Piece| Ok((parser.parse(piece)?, piece.text.len()));
-        for_each_piece(text, (length, parser.shape.separator), parse, |(mut rows, bytes)| {
-            match &mut gathered {
-                _ if rows.lines.rows() == 0 => {}
-                Some(all) if all.lines.rows() + rows.lines.rows() > MAX_ROWS => {
-                    let place = Place::file(&parser.file).line(rows.lines.line(0));
-                    return Err(Error::PastLimit { place, what: "rows", limit: MAX_ROWS });
-                }
-                Some(all) => all.append(&rows).map_err(|_| parser.out_of_memory())?,
-                None => {
-                    if let Some(growth) = expected_length
-                        .map(|length| length / bytes as f64)
-                        .filter(|&growth| growth > 1.0)
-                    {
-                        // Only a guess: if the memory for it is refused, the real rows may still fit.
-                        let _ = rows.reserve((1.03 * growth * rows.lines.rows() as f64) as usize);
-                    }
-                    gathered = Some(rows);
-                }
+        for_each_piece(text, (length, parser.shape.separator), parse, |(rows, bytes)| {
+            let (earlier, added) = (all.lines.rows(), rows.lines.rows());
+            if earlier + added > MAX_ROWS {
+                let place = Place::file(&parser.file).line(rows.lines.line(0));
+                return Err(Error::PastLimit { place, what: "rows", limit: MAX_ROWS });
             }
-            Ok(())
+            if let Some(length) = expected_length.filter(|_| earlier == 0) {
+                // Only a guess: if the memory for it is refused, the real rows may still fit.
+                let _ = all.reserve((1.03 * length / bytes as f64 * added as f64) as usize);
+            }
+            all.append(&rows).map_err(|_| parser.out_of_memory())
         })?;
-        gathered.ok_or_else(|| Error::NoRows { file: parser.file.clone() })
+        if all.lines.rows() == 0 {
+            Err(Error::NoRows { file: parser.file.clone() })
+        } else {
+            Ok(all)
+        }
     }
 
     fn piece_bytes(&self) -> usize {

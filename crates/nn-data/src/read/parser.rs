@@ -13,6 +13,9 @@ use crate::table::{Coder, Lines};
 use crate::write::unguarded;
 use crate::{Column, Error, Place, Result, Table, Tag, Values, number};
 
+/// So many different cells in a row are taken for ids.
+const LIKELY_IDS: usize = 200;
+
 /// All that the start of a file has settled, and what is wanted of its rows.
 pub(super) struct Parser {
     pub(super) file: String,
@@ -128,11 +131,11 @@ impl Parser {
             });
             coder.codes.push(code.ok_or(row)?);
         }
-        coder.notice_ids();
+        coder.notice_ids(LIKELY_IDS);
         Ok(())
     }
 
-    fn no_rows(&self) -> Rows {
+    pub(super) fn no_rows(&self) -> Rows {
         let no_cells = |&(column, read_as): &(usize, ReadAs)| {
             let looks_numeric =
                 self.formats[column].is_numeric && self.headings[column].tag != Tag::Categorical;

@@ -30,7 +30,9 @@ impl Rows {
             }
         }
         self.lines.append(&later.lines);
-        self.ends_with_total = later.ends_with_total;
+        if later.lines.rows() > 0 {
+            self.ends_with_total = later.ends_with_total;
+        }
         Ok(())
     }
 

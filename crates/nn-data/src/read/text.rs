@@ -47,20 +47,19 @@ enum Stop {
 impl Feed {
     fn fill(&mut self, text: &mut String, length: usize) -> Option<Stop> {
         while text.len() < length && !self.has_ended {
-            self.bytes.clear();
-            self.bytes.reserve(STEP);
-            let count = match (&mut self.stream).take(STEP as u64).read_to_end(&mut self.bytes) {
+            let count = match self.stream.read(&mut self.bytes) {
                 Ok(count) => count,
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
                 Err(cause) => return Some(Stop::Failed(cause)),
             };
             self.bytes_read += count as u64;
-            self.has_ended = count < STEP;
+            self.has_ended = count == 0;
             text.reserve(
                 self.decoder.max_utf8_buffer_length_without_replacement(count).unwrap_or(count),
             );
             let before = text.len();
             let (outcome, _) = self.decoder.decode_to_string_without_replacement(
-                &self.bytes,
+                &self.bytes[..count],
                 text,
                 self.has_ended,
             );
@@ -100,7 +99,7 @@ impl Text {
             feed: Feed {
                 stream,
                 decoder: encoding.new_decoder(),
-                bytes: Vec::new(),
+                bytes: vec![0; STEP],
                 bytes_read: 0,
                 bytes_decoded: 0,
                 has_ended: false,

@@ -1,9 +1,8 @@
 //! Giving each distinct cell of text a code.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::BuildHasher;
 
-use foldhash::SharedSeed;
-use foldhash::fast::{FixedState, SeedableRandomState};
+use foldhash::fast::{FixedState, RandomState};
 use hashbrown::HashTable;
 
 use super::Labels;
@@ -66,74 +65,18 @@ impl<S: AsRef<str>> FromIterator<S> for Spellings {
 }
 
 /// Codes cells in order of appearance. An empty cell is missing.
+#[derive(Default)]
 pub(crate) struct Coder {
     pub(crate) codes: Vec<u32>,
-    pub(crate) spellings: Spellings,
-    /// The hash of each spelling. With it at hand, growing and merging read no text.
-    hashes: Vec<u32>,
-    known: HashTable<u32>,
-    hasher: SeedableRandomState,
+    spellings: Spellings,
+    /// The hash and code of each spelling. With the hash at hand, growing reads no text.
+    known: HashTable<(u32, u32)>,
+    hasher: RandomState,
     /// Whether new cells are just listed, so that a spelling may stand twice.
     is_listing: bool,
 }
 
-impl Default for Coder {
-    fn default() -> Self {
-        Self {
-            codes: Vec::new(),
-            spellings: Spellings::default(),
-            hashes: Vec::new(),
-            known: HashTable::new(),
-            is_listing: false,
-            // All coders of a process share a seed, so that their hashes agree.
-            hasher: SeedableRandomState::with_seed(0, SharedSeed::global_random()),
-        }
-    }
-}
-
 impl Coder {
-    /// Stops looking cells up if they have all differed so far, as ids and times do, and are too
-    /// many for categories. A table of them would cost more than all the rest of reading.
-    pub(crate) fn notice_ids(&mut self) {
-        let distinct = self.spellings.len();
-        self.is_listing |= distinct > MAX_CATEGORIES && 100 * distinct >= 99 * self.codes.len();
-    }
-
-    /// Adds the rows of `other`.
-    pub(crate) fn append(&mut self, other: &Self) {
-        self.is_listing |= other.is_listing;
-        let ours: Vec<_> = if self.is_listing {
-            let before = self.spellings.len();
-            self.spellings.append(&other.spellings);
-            (before as u32..self.spellings.len() as u32).collect()
-        } else {
-            let theirs = other.spellings.iter().zip(&other.hashes);
-            theirs.map(|(cell, &hash)| self.code_by_hash(cell, hash)).collect()
-        };
-        self.extend_recoded(&other.codes, &ours);
-        self.notice_ids();
-    }
-
-    /// Replaces each cell by its `spelling`.
-    pub(crate) fn respell(&mut self, spelling: impl Fn(&str) -> &str) {
-        if self.spellings.iter().all(|cell| std::ptr::eq(spelling(cell), cell)) {
-            return;
-        }
-        let mut new = Self::default();
-        let codes: Vec<_> = self.spellings.iter().map(|cell| new.code_of(spelling(cell))).collect();
-        new.extend_recoded(&self.codes, &codes);
-        *self = new;
-    }
-
-    pub(crate) fn finish(self) -> Labels {
-        Labels::trusted(self.codes, self.spellings)
-    }
-
-    fn extend_recoded(&mut self, codes: &[u32], by_code: &[u32]) {
-        let recode = |&code: &u32| *by_code.get(code as usize).unwrap_or(&Labels::MISSING);
-        self.codes.extend(codes.iter().map(recode));
-    }
-
     #[inline]
     pub(crate) fn code_of(&mut self, cell: &str) -> u32 {
         if cell.is_empty() {
@@ -142,23 +85,57 @@ impl Coder {
         if self.is_listing {
             return self.spellings.push(cell);
         }
-        let mut hasher = self.hasher.build_hasher();
-        hasher.write(cell.as_bytes());
-        self.code_by_hash(cell, hasher.finish() as u32)
-    }
-
-    #[inline]
-    fn code_by_hash(&mut self, cell: &str, hash: u32) -> u32 {
-        let Self { spellings, hashes, known, .. } = self;
+        let Self { spellings, known, hasher, .. } = self;
+        let hash = hasher.hash_one(cell) as u32;
         let widened = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
         let is_same =
-            |&code: &u32| hashes[code as usize] == hash && spellings.get(code as usize) == cell;
-        if let Some(&code) = known.find(widened(hash), is_same) {
-            return code;
-        }
-        let code = spellings.push(cell);
-        hashes.push(hash);
-        known.insert_unique(widened(hash), code, |&code| widened(hashes[code as usize]));
-        code
+            |&(other, code): &(u32, u32)| other == hash && spellings.get(code as usize) == cell;
+        let entry = known.entry(widened(hash), is_same, |&(hash, _)| widened(hash));
+        entry.or_insert_with(|| (hash, spellings.push(cell))).get().1
     }
+
+    /// Stops looking cells up once over `least` have all but differed, as ids and times do. A table
+    /// of them would cost more than all the rest of reading.
+    pub(crate) fn notice_ids(&mut self, least: usize) {
+        let distinct = self.spellings.len();
+        self.is_listing |= distinct > least && 100 * distinct >= 99 * self.codes.len();
+    }
+
+    /// Adds the rows of `other`. Spellings stay distinct while they are few enough for categories.
+    pub(crate) fn append(&mut self, other: &Self) {
+        let ours: Vec<_> = if self.is_listing {
+            let before = self.spellings.len();
+            self.spellings.append(&other.spellings);
+            (before as u32..self.spellings.len() as u32).collect()
+        } else {
+            other.spellings.iter().map(|cell| self.code_of(cell)).collect()
+        };
+        self.codes.extend(recoded(&other.codes, &ours, Labels::MISSING));
+        self.notice_ids(MAX_CATEGORIES);
+    }
+
+    /// Replaces each cell by its `spelling`.
+    pub(crate) fn respell(&mut self, spelling: impl Fn(&str) -> &str) {
+        if self.spellings.iter().all(|cell| std::ptr::eq(spelling(cell), cell)) {
+            return;
+        }
+        let mut new = Self::default();
+        let by_code: Vec<_> =
+            self.spellings.iter().map(|cell| new.code_of(spelling(cell))).collect();
+        new.codes.extend(recoded(&self.codes, &by_code, Labels::MISSING));
+        *self = new;
+    }
+
+    pub(crate) fn finish(self) -> Labels {
+        Labels::trusted(self.codes, self.spellings)
+    }
+}
+
+/// The entry of each of `codes` in `by_code`.
+pub(super) fn recoded<T: Copy>(
+    codes: &[u32],
+    by_code: &[T],
+    missing: T,
+) -> impl Iterator<Item = T> {
+    codes.iter().map(move |&code| *by_code.get(code as usize).unwrap_or(&missing))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::coder::{Coder, Spellings};
+use super::coder::{Coder, Spellings, recoded};
 use crate::{Error, Result, number};
 
 /// A column of text, as it was spelt. [`Column::categories`](crate::Column::categories) tidies it.
@@ -72,8 +72,7 @@ impl Labels {
         &self.codes
     }
 
-    /// The text of each code. Where there are more than an input can have categories, two codes may
-    /// have the same.
+    /// The text of each code. In a long column whose cells seldom repeat, two codes may share one.
     pub fn names(&self) -> &[String] {
         self.names.get_or_init(|| self.spellings.iter().map(str::to_owned).collect())
     }
@@ -116,7 +115,7 @@ impl Labels {
 
     /// Each row's entry in `by_code`.
     pub(crate) fn recoded<T: Copy>(&self, by_code: &[T], missing: T) -> Vec<T> {
-        self.codes.iter().map(|&code| *by_code.get(code as usize).unwrap_or(&missing)).collect()
+        recoded(&self.codes, by_code, missing).collect()
     }
 
     /// Each row's `meaning`, or the first row and name that has none.

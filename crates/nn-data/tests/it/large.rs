@@ -81,6 +81,14 @@ fn a_table_whose_rows_are_longer_than_a_piece_is_read() {
 }
 
 #[test]
+fn categories_that_come_in_turn_each_get_one_code() {
+    let table = read(generated("x,site", 3000, |row| format!("{},s{}", row % 9, row % 1900)));
+    assert!(
+        matches!(&table.columns()[1].values, Values::Labels(sites) if sites.names().len() == 1900)
+    );
+}
+
+#[test]
 fn ids_are_left_out_but_many_groups_that_come_in_turn_are_no_ids() {
     let table =
         read(generated("x,id,sensor", 60_000, |row| format!("{},p{row},s{}", row % 9, row % 5000)));

@@ -109,12 +109,18 @@ impl Book<'_> {
         if let Sheets::Xlsx(xlsx) = workbook {
             // Cell by cell, because a whole range takes 32 bytes even for each empty cell.
             let mut cells = xlsx.worksheet_cells_reader(name).map_err(|cause| self.bad(cause))?;
-            let mut cells = std::iter::from_fn(|| cells.next_cell().transpose()).fuse();
-            let batches = std::iter::from_fn(|| {
-                let batch: std::result::Result<Vec<_>, XlsxError> =
-                    cells.by_ref().take(BATCH_CELLS).collect();
-                Some(batch).filter(|batch| !batch.as_ref().is_ok_and(Vec::is_empty))
-            });
+            let mut has_ended = false;
+            let mut next_batch = || -> std::result::Result<_, XlsxError> {
+                let mut batch = Vec::with_capacity(BATCH_CELLS);
+                while !has_ended && batch.len() < BATCH_CELLS {
+                    match cells.next_cell()? {
+                        Some(cell) => batch.push(cell),
+                        None => has_ended = true,
+                    }
+                }
+                Ok(Some(batch).filter(|batch| !batch.is_empty()))
+            };
+            let batches = std::iter::from_fn(|| next_batch().transpose());
             parallel::pipe(batches, std::convert::identity, |batch| {
                 batch.map_err(|cause| self.bad(cause))?.iter().try_for_each(|cell| {
                     let (row, column) = cell.get_position();
