@@ -1,4 +1,4 @@
-"""Prediction by a 10-30-1 network of tanh units, whose speed does not depend on its weights."""
+"""Prediction by small networks of tanh units, whose speed does not depend on their weights."""
 
 import pickle
 import shutil
@@ -9,7 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+import polars as pl
 from onnx import TensorProto, helper, numpy_helper
+from sklearn import metrics
+from sklearn.neural_network import MLPClassifier
 
 from .harness import (
     HERE,
@@ -19,11 +22,14 @@ from .harness import (
     Ours,
     Row,
     clock,
+    duration,
     least,
     numbered,
     output,
 )
 from .networks import regression_table, workload
+from .tables import CATEGORIES, SHAPES, Table
+from .tables import table as shaped_table
 from .trainers import sklearn_network
 
 CHUNK_ROWS = 4_096
@@ -110,3 +116,76 @@ def whole_process(ours: Ours) -> Iterator[Row]:
     peer = min(least(clock, partial(script, env=env), budget=2.0) for env in settings)
     job = "`predict` on a CSV of a million rows, whole process"
     yield Row(job, seconds, "polars and scikit-learn", peer, 2, 5)
+
+
+def breadth(ours: Ours) -> Iterator[Row]:
+    """Our whole process, beside a Python that is already running unless the table is small."""
+    start = least(clock, output, sys.executable, "-c", "import polars, sklearn.neural_network")
+    path, sample, result = (ours.scratch / f"{name}.csv" for name in ("rows", "sample", "result"))
+    for name in SHAPES:
+        table = shaped_table(name)
+        table.whole().write_csv(path)
+        table.whole().head(30_000).write_csv(sample)
+        for target, other in [("y", "class"), ("class", "y")]:
+            options = f"--target {target} --ignore {other} --hidden 16 --trainer adam --epochs 5"
+            ours.nnbox("train", sample, *options.split(), "--validation", 0, "-o", ours.model)
+            peer = _Pipeline(table, target)
+            jobs = {
+                "predict": (["-o", result], partial(peer.predict, path, result)),
+                "evaluate": ([], partial(peer.evaluate, path)),
+            }
+            for command, (more, work) in jobs.items():
+                run = partial(ours.nnbox, command, ours.model, path, *more)
+                seconds, theirs = (least(clock, side, budget=0.4) for side in (run, work))
+                notes = f"{duration(theirs)} without starting Python" if name == "small" else ""
+                theirs += start if name == "small" else 0
+                job = f"`{command}` {target}: {table}"
+                yield Row(job, seconds, "polars and scikit-learn", theirs, 1, 2, notes)
+
+
+class _Pipeline:
+    """Encoding by polars, and a scikit-learn network of 16 units in f32."""
+
+    def __init__(self, table: Table, target: str) -> None:
+        self.target, self.columns = target, table.inputs.columns
+        numbers = table.inputs.drop(*CATEGORIES).to_numpy().astype(np.float32)
+        self.mean, self.deviation = np.nanmean(numbers, 0), np.nanstd(numbers, 0)
+        self.flags = [
+            (pl.col(column) == label).alias(label)
+            for column in CATEGORIES
+            for label in table.inputs[column].unique()
+        ]
+        rows = table.whole().head(30_000)
+        x, y = self._encoded(rows), rows[target].to_numpy()
+        if target == "class":
+            self.net = MLPClassifier((16,), activation="tanh").partial_fit(x, y, np.unique(y))
+        else:
+            self.net = sklearn_network((16,), 0).partial_fit(x, y.astype(np.float32))
+
+    def _encoded(self, rows: pl.DataFrame) -> Array:
+        numbers = rows.select(self.columns).drop(*CATEGORIES).cast(pl.Float32).to_numpy()
+        numbers = np.nan_to_num((numbers - self.mean) / self.deviation, copy=False)
+        return np.hstack([numbers, rows.select(self.flags).to_numpy()], dtype=np.float32)
+
+    def predict(self, path: Path, result: Path) -> None:
+        x = self._encoded(pl.read_csv(path, columns=self.columns))
+        if self.target != "class":
+            pl.DataFrame({"y": self.net.predict(x)}).write_csv(result)
+            return
+        chances = self.net.predict_proba(x)
+        chosen = pl.Series(self.net.classes_).gather(chances.argmax(1))
+        pl.DataFrame({"class": chosen} | numbered("p", chances)).write_csv(result)
+
+    def evaluate(self, path: Path) -> object:
+        rows = pl.read_csv(path)
+        x, truth = self._encoded(rows), rows[self.target]
+        if self.target != "class":
+            scores = metrics.root_mean_squared_error, metrics.mean_absolute_error, metrics.r2_score
+            y, predicted = truth.to_numpy(), self.net.predict(x)
+            return [score(y, predicted) for score in scores]
+        codes = truth.cast(pl.Enum(list(self.net.classes_))).to_physical().to_numpy()
+        chances = self.net.predict_proba(x)
+        confusion = metrics.confusion_matrix(codes, chances.argmax(1))
+        chances = chances[:, 1] if chances.shape[1] == 2 else chances
+        area = metrics.roc_auc_score(codes, chances, multi_class="ovr")
+        return confusion, area, metrics.log_loss(codes, chances)

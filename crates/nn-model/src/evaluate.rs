@@ -9,10 +9,11 @@ use crate::{Error, Metrics, Model, Result, unsupervised};
 
 /// A model's scores on a table.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Evaluation {
     /// The scores of a supervised model.
     pub metrics: Option<Metrics>,
-    /// The scores in words.
+    /// The scores in words, with notes on the table.
     pub summary: Summary,
     /// The scores as a JSON object.
     pub json: Value,

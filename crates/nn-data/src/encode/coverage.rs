@@ -29,7 +29,7 @@ impl Bounds {
 
     /// Whether `value` lies outside. A missing value does not.
     #[inline]
-    pub fn excludes(self, value: f64) -> bool {
+    fn excludes(self, value: f64) -> bool {
         (value < self.low) | (value > self.high)
     }
 }

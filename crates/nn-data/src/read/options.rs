@@ -6,6 +6,7 @@ use crate::Decimal;
 
 /// Where a table comes from. Its content, not its name, tells what kind of file it is.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Source {
     /// A file.
     Path(PathBuf),
@@ -68,6 +69,7 @@ pub struct ReadOptions {
 
 /// What to read a column as.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ReadAs {
     /// Numbers if it mostly holds numbers, and labels otherwise.
     Inferred,

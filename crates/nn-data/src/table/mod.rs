@@ -31,6 +31,7 @@ pub enum Values {
 
 /// What is known of a column beyond its cells.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Tag {
     /// Nothing.
     #[default]
