@@ -158,7 +158,9 @@ class _Pipeline:
         rows = table.whole().head(30_000)
         x, y = self._encoded(rows), rows[target].to_numpy()
         if target == "class":
-            self.net = MLPClassifier((16,), activation="tanh").partial_fit(x, y, np.unique(y))
+            self.net = MLPClassifier((16,), activation="tanh").partial_fit(
+                x, y, classes=np.unique(y)
+            )
         else:
             self.net = sklearn_network((16,), 0).partial_fit(x, y.astype(np.float32))
 

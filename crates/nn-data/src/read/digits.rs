@@ -29,13 +29,11 @@ pub(super) fn read_plain(
             9..=16 => batch.digits::<2>(text.as_bytes(), decimal).short_values(),
             _ => batch.digits::<3>(text.as_bytes(), decimal).long_values(),
         };
-        let mut has_gaps = false;
-        for (size, &sign) in sizes.iter_mut().zip(&batch.signs).take(values.len()) {
-            has_gaps |= size.is_nan();
+        for (size, &sign) in sizes.iter_mut().zip(&batch.signs) {
             *size = f64::from_bits(size.to_bits() | u64::from(sign) << 63);
         }
         values.copy_from_slice(&sizes[..values.len()]);
-        if has_gaps {
+        if values.iter().fold(false, |any, value| any | value.is_nan()) {
             for (at, value) in values.iter_mut().enumerate().filter(|(_, value)| value.is_nan()) {
                 *value = number::plain(&text[batch.cell(at)], decimal).unwrap_or(f64::NAN);
                 has_others |= value.is_nan();

@@ -251,8 +251,8 @@ impl Inference<'_> {
             name.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word))
         };
         // Spreadsheets count days from 1900, and clocks count seconds from 1970.
-        let is_serial_date =
-            has_word(&["date", "datetime", "timestamp"]) && present().all(|value| value > 20_000.0);
+        let is_serial_date = has_word(&["date", "day", "datetime", "timestamp"])
+            && present().all(|value| value > 20_000.0);
         let is_row_number = (has_word(&["id"]) || ["index", "row", "#"].contains(&name.as_str()))
             && numbers.is_sorted_by(|a, b| a < b)
             && present().all(|value| value.fract() == 0.0);

@@ -88,8 +88,15 @@ fn possible_repeats(hashes: &[u32]) -> Vec<u32> {
         }
         once[word] |= bits;
     }
-    let rows = hashes.iter().copied().map(place).zip(0..);
-    rows.filter(|&((word, bits), _)| twice[word] & bits == bits).map(|(_, row)| row).collect()
+    let is_suspect = |&row: &u32| {
+        let (word, bits) = place(hashes[row as usize]);
+        twice[word] & bits == bits
+    };
+    let blocks = nn_core::parallel::blocks(0..hashes.len(), BLOCK_ROWS);
+    let suspects = |rows: Range<usize>| {
+        (rows.start as u32..rows.end as u32).filter(is_suspect).collect::<Vec<_>>()
+    };
+    parallel::map(blocks, hashes.len(), suspects).concat()
 }
 
 /// The bits of `value`, with one pattern for both zeros and one for every NaN.

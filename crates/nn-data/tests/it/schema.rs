@@ -69,6 +69,15 @@ fn a_target_that_is_named_as_an_input_is_left_out_with_a_remark() {
 }
 
 #[test]
+fn a_spreadsheets_count_of_days_is_a_date_but_the_day_of_a_trial_is_not() {
+    let inputs = |first| {
+        let table = read(generated("x,day", 9, |row| format!("{},{}", row % 4, first + row)));
+        schema_of(&table, "").inputs.len()
+    };
+    assert_eq!((inputs(45_292), inputs(1)), (1, 2));
+}
+
+#[test]
 fn a_mark_in_some_rows_is_not_a_constant() {
     let table = read(generated("x,tick", 20, |row| format!("{row},{}", ["x", ""][row % 2])));
     assert_eq!(schema_of(&table, "").inputs.len(), 2);
