@@ -52,7 +52,9 @@ fn output_of(sandbox: &Sandbox, command: &mut Command) -> String {
 /// Builds C files with no warning, and returns what the program prints.
 pub(super) fn build_and_run(sandbox: &Sandbox, arguments: &str) -> String {
     let flags = "-std=c99 -Wall -Wextra -pedantic -Wshadow -Wconversion -Wdouble-promotion -Werror";
-    let arguments = format!("{flags} {arguments} -o program -lm");
+    // MinGW's own `isnan` sets this one off.
+    let excused = if cfg!(windows) { " -Wno-float-conversion" } else { "" };
+    let arguments = format!("{flags}{excused} {arguments} -o program -lm");
     output_of(sandbox, Command::new("cc").args(arguments.split(' ')));
     output_of(sandbox, &mut Command::new(sandbox.path("program")))
 }
