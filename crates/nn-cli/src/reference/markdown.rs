@@ -57,7 +57,7 @@ fn meaning(arg: &Arg) -> String {
     if let [default] = arg.get_default_values() {
         text += &format!(" [default: {}]", default.display());
     }
-    for value in arg.get_possible_values() {
+    for value in arg.get_possible_values().iter().filter(|_| !arg.is_hide_possible_values_set()) {
         text += &format!("<br>`{}`", value.get_name());
         text.extend(value.get_help().map(|help| format!(": {help}")));
     }
