@@ -1,7 +1,7 @@
 //! Decisions on named tables: the best strategy for a table of losses, and the best action for a
 //! classifier's answer.
 //!
-//! Each table has a row for each state, which its first column names.
+//! Each table has a row for each state, which its first column names, or one headed `state`.
 //!
 //! ```
 //! use nn_model::TableOptions;
@@ -26,7 +26,7 @@ use nn_decision::{Criterion, Problem};
 
 pub use self::advice::Advice;
 pub use self::classifier::{ActionChooser, likelihood_table};
-use self::states::{StateTable, read_states};
+use self::states::{StateTable, read_states, remarks_on};
 use crate::error::refuse_given;
 use crate::{Error, Result, TableOptions};
 
@@ -80,14 +80,11 @@ impl DecideJob {
         reading: &TableOptions,
         options: DecideOptions,
     ) -> Result<Self> {
-        let mut notes = Vec::new();
-        let mut read = |source, only| read_states(source, reading, only, &mut notes);
+        let read = |source, only| read_states(source, reading, only);
         let losses = read(losses, None)?;
         let likelihood = likelihood.map(|source| read(source, None)).transpose()?;
         let prior = prior.map(|source| read(source, Some("probability"))).transpose()?;
-        let mut job = Self::new(&losses, likelihood.as_ref(), prior.as_ref(), options)?;
-        job.notes.append(&mut notes);
-        Ok(job)
+        Self::new(&losses, likelihood.as_ref(), prior.as_ref(), options)
     }
 
     /// A job on tables in memory. The states of the other two are matched to the losses' by name.
@@ -99,6 +96,7 @@ impl DecideJob {
     ) -> Result<Self> {
         let is_blind = options.worth && likelihood.is_none();
         refuse_given(&[("--worth", is_blind)], "a decision without --likelihood")?;
+        let remarks = [Some(losses), likelihood, prior].into_iter().flatten().flat_map(remarks_on);
         let losses = StateTable::new(losses, "action")?;
         let (mut problem, mut outcomes) = (losses.problem(options.payoffs)?, None);
         let matched = |table, heading| {
@@ -114,7 +112,7 @@ impl DecideJob {
         Ok(Self {
             actions: losses.headings(),
             prior: prior.transpose()?,
-            notes: losses.note_on_names().into_iter().collect(),
+            notes: losses.note_on_names().into_iter().chain(remarks).collect(),
             states: losses.states,
             outcomes,
             problem,

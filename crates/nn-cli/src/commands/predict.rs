@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use nn_model::data::Source;
 use nn_model::decide::ActionChooser;
-use nn_model::{Error, Extension, Model, Monitor, PredictOptions, TableOptions};
+use nn_model::{Extension, Model, Monitor, PredictOptions, TableOptions};
 
 use super::files::Outputs;
 use crate::console::Console;
@@ -37,16 +37,16 @@ pub(crate) struct Predict {
 
 impl Predict {
     pub(super) fn run(self, console: &Console) -> Outcome {
-        if console.wants_json() {
-            return Err(
-                Error::Usage("--json does not apply to predict, which writes CSV".into()).into()
-            );
-        }
+        console.refuse_json("predict, which writes CSV")?;
         let inputs = [&self.model, &self.data].into_iter().chain(&self.loss);
         let mut output = Outputs::beside(inputs).create(&self.output)?;
         let model = Model::load(&self.model)?;
-        let read = |path| ActionChooser::read(&model, Source::path(path), self.payoffs);
+        // Where and how the rows lie is said of the data alone.
+        let TableOptions { encoding, decimal, .. } = self.reading.clone();
+        let spelling = TableOptions { encoding, decimal, ..TableOptions::default() };
+        let read = |path| ActionChooser::read(&model, Source::path(path), &spelling, self.payoffs);
         let chooser = self.loss.map(read).transpose()?;
+        chooser.iter().flat_map(ActionChooser::remarks).for_each(|remark| console.remark(remark));
         let choose = chooser.map(|chooser| move |outputs: &_| chooser.columns(outputs));
         let extension = choose.as_ref().map(|choose| choose as Extension);
         let reader = model.open(Source::path(self.data), &self.reading)?;

@@ -37,7 +37,7 @@ impl Report {
         let wanted = |with_targets| model.schema().wanted(&reader, with_targets);
         reader.want(wanted(true).or_else(|_| wanted(false))?);
         let table = reader.read_all()?;
-        reader.remarks().iter().for_each(|remark| console.remark(remark));
+        table.remarks().iter().for_each(|remark| console.remark(remark));
         let mut options = ReportOptions::default();
         options.surface = self.surface.and_then(|names| names.try_into().ok());
         Ok(output.save(options.model_report(&model, &table)?.as_bytes())?)

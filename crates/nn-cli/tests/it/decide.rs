@@ -188,3 +188,14 @@ fn the_columns_state_and_probability_are_found_wherever_they_stand() {
     // Running costs 0.3 × 5.
     assert_numbers(&sandbox.json("decide loss.csv --prior prior.csv")["value"], &[1.5]);
 }
+
+#[test]
+fn a_loss_table_for_predict_is_read_in_the_given_encoding() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", b"x,kind\n0,us\xe9\n1,us\xe9\n8,new\n9,new\n");
+    sandbox.write("loss.csv", b"Costs in 2024\n\nstate,keep,swap\nnew,0,1\nus\xe9,1,0\n");
+    sandbox.run("train t.csv --target kind --model perceptron --encoding latin1 -o m");
+    let printed = sandbox.run("predict m t.csv --loss loss.csv --encoding latin1");
+    assert_eq!(cells(&printed.out, "action"), ["swap", "swap", "keep", "keep"]);
+    assert_says(&printed.err, &["note: loss.csv: "]);
+}

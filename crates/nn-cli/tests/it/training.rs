@@ -267,3 +267,13 @@ fn bad_usage_exits_with_2_and_bad_data_with_1() {
         &["Levenberg–Marquardt", "a linear model"],
     );
 }
+
+#[test]
+fn evaluate_tells_of_a_row_without_a_target_on_standard_error_and_in_json() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "x,y\n1,3\n2,5\n3,\n4,9\n5,11\n");
+    sandbox.run("train t.csv --target y --hidden 1 --validation 0 -o m");
+    let (printed, note) = (sandbox.run("evaluate m t.csv"), "1 row without a target");
+    assert!(printed.err.contains(note) && !printed.out.contains(note), "{}", printed.err);
+    assert!(sandbox.json("evaluate m t.csv")["notes"].to_string().contains(note));
+}

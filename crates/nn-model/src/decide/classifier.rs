@@ -4,7 +4,7 @@ use nn_core::nalgebra::DMatrix;
 use nn_data::{Column, Labels, Source, Table, Targets};
 use nn_decision::Problem;
 
-use super::states::{StateTable, read_states};
+use super::states::{StateTable, read_states, remarks_on};
 use crate::{Error, Evaluation, Model, Result, Scores, TableOptions};
 
 /// Gives each row of a classifier's answers the action of least expected loss.
@@ -14,20 +14,31 @@ pub struct ActionChooser {
     problem: Problem,
     actions: Vec<String>,
     payoffs: bool,
+    remarks: Vec<String>,
 }
 
 impl ActionChooser {
     /// Reads a table of losses, or of payoffs, that has a row for each of the model's classes.
-    pub fn read(model: &Model, losses: Source, payoffs: bool) -> Result<Self> {
-        let losses = read_states(losses, &TableOptions::default(), None, &mut Vec::new())?;
-        Self::new(model, &losses, payoffs)
+    pub fn read(
+        model: &Model,
+        losses: Source,
+        reading: &TableOptions,
+        payoffs: bool,
+    ) -> Result<Self> {
+        Self::new(model, &read_states(losses, reading, None)?, payoffs)
     }
 
     /// The same from a table in memory.
     pub fn new(model: &Model, losses: &Table, payoffs: bool) -> Result<Self> {
         let classes = model.classes().ok_or_else(|| needs_classes("--loss"))?;
         let losses = StateTable::new(losses, "action")?.in_order_of(classes, "the model")?;
-        Ok(Self { problem: losses.problem(payoffs)?, actions: losses.headings(), payoffs })
+        let remarks = remarks_on(losses.table).collect();
+        Ok(Self { problem: losses.problem(payoffs)?, actions: losses.headings(), payoffs, remarks })
+    }
+
+    /// What the reader passed over or changed in the table.
+    pub fn remarks(&self) -> &[String] {
+        &self.remarks
     }
 
     /// The columns `action` and `expected_loss` (or `expected_payoff`) for rows × classes of

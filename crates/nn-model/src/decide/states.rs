@@ -9,7 +9,7 @@ use nn_decision::{DecisionError, Distribution, MAX_LOSS, Problem};
 use crate::summary::listed;
 use crate::{Error, Result, TableOptions};
 
-/// Reads the states as names and the other columns as numbers, and adds the reader's remarks.
+/// Reads the states as names and the other columns as numbers.
 ///
 /// The states are in the column `state`, or else the first. If the table has the column `only`, its
 /// other columns are passed over.
@@ -17,7 +17,6 @@ pub(super) fn read_states(
     source: Source,
     reading: &TableOptions,
     only: Option<&str>,
-    notes: &mut Vec<String>,
 ) -> Result<Table> {
     let mut options = reading.to_read_options()?;
     // Actions and outcomes are often numbered, and such a header looks like a row of data.
@@ -30,15 +29,18 @@ pub(super) fn read_states(
     };
     let numbers = numbers.filter(|&at| at != states).map(|at| (at, ReadAs::Numbers));
     reader.want([(states, ReadAs::Raw)].into_iter().chain(numbers));
-    let table = reader.read_all().map_err(|error| match error {
+    reader.read_all().map_err(|error| match error {
         nn_data::Error::NotANumber { .. } => Error::unsuitable(
             error.to_string(),
             "the column `state`, or else the first, names the states; the others must hold numbers",
         ),
         other => other.into(),
-    })?;
-    notes.extend(reader.remarks().iter().map(|remark| format!("{}: {remark}", table.name())));
-    Ok(table)
+    })
+}
+
+/// The reader's remarks on a table, each under the table's name.
+pub(super) fn remarks_on(table: &Table) -> impl Iterator<Item = String> {
+    table.remarks().iter().map(|remark| format!("{}: {remark}", table.name()))
 }
 
 /// A table's rows as states, in some order.

@@ -14,7 +14,6 @@ pub struct Stimuli {
     pub(super) table: Table,
     pub(super) inputs: Vec<usize>,
     pub(super) target: Option<usize>,
-    remarks: Vec<String>,
 }
 
 /// Which columns a neuron sees. `COLS` lists names, ranges (`first:last`) and `*` patterns.
@@ -60,8 +59,7 @@ impl Stimuli {
         let count = inputs.len();
         reader.want(inputs.into_iter().chain(target).map(|at| (at, ReadAs::Inferred)));
         let table = reader.read_all().map_err(numbers_only)?;
-        let stimuli = Self::of(table, columns, (0..count).collect(), target.map(|_| count))?;
-        Ok(Self { remarks: reader.remarks().to_vec(), ..stimuli })
+        Self::of(table, columns, (0..count).collect(), target.map(|_| count))
     }
 
     /// The same from a table in memory.
@@ -89,7 +87,7 @@ impl Stimuli {
 
     /// What the reader passed over or changed.
     pub fn remarks(&self) -> &[String] {
-        &self.remarks
+        self.table.remarks()
     }
 
     fn of(
@@ -105,7 +103,7 @@ impl Stimuli {
             let file = table.name().to_owned();
             return Err(nn_data::Error::NoInputs { file, left_out: Vec::new() }.into());
         }
-        Ok(Self { table, inputs, target, remarks: Vec::new() })
+        Ok(Self { table, inputs, target })
     }
 
     pub(super) fn names(&self) -> Vec<String> {
