@@ -71,6 +71,11 @@ pub fn all_finite(values: &[f64]) -> bool {
     )
 }
 
+/// The position of the first value that is infinite or NaN.
+pub(crate) fn first_not_finite(values: &[f64]) -> Option<usize> {
+    if all_finite(values) { None } else { values.iter().position(|value| !value.is_finite()) }
+}
+
 /// Requires finite cells in a matrix with `rows` rows, stored column after column.
 pub fn finite(name: &'static str, cells: &[f64], rows: usize) -> Result<(), InputError> {
     if all_finite(cells) { Ok(()) } else { refuse(name, cells, rows, |value| !value.is_finite()) }

@@ -20,6 +20,7 @@ pub mod parallel;
 pub mod random;
 pub mod training;
 
+mod columns;
 mod lines;
 mod memory;
 mod order;
@@ -28,6 +29,7 @@ mod scaler;
 mod simd;
 
 pub use check::InputError;
+pub use columns::{Columns, Targets};
 pub use lines::{LINE_ALIGNMENT, Lines, LinesMut, LinesRef};
 pub use memory::keep_freed_memory;
 pub use order::{RowOrder, RowSequence};

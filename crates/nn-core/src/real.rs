@@ -4,12 +4,12 @@ use std::fmt::Debug;
 use std::iter::Sum;
 
 use num_traits::{Float, NumAssign};
-use serde::{Deserialize, Serialize};
 
 use crate::kernels::Compiled;
 
 /// A choice between `f32` and `f64` that is made at run time.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Precision {
     /// `f32`: twice as many numbers in a vector, and about 7 digits.
     Single,

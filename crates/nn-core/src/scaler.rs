@@ -2,13 +2,14 @@
 
 use nalgebra::DMatrix;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use crate::check::{self, InputError};
-use crate::vectorized;
+use crate::parallel::blocks;
+use crate::{Columns, vectorized};
 
 /// The statistics of one column. Those of two blocks of rows [`merge`](Self::merge) exactly.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Moments {
     /// The number of cells that are not missing, or their total weight.
     pub count: f64,
@@ -40,13 +41,35 @@ impl Moments {
     /// The statistics of each column, skipping NaN.
     pub fn of_columns(matrix: &DMatrix<f64>) -> Vec<Self> {
         let rows = matrix.nrows();
-        /// Cells from which a second thread pays.
-        const PARALLEL_CELLS: usize = 1 << 20;
-        let of_column = |at: usize| Self::of(&matrix.as_slice()[at * rows..][..rows]);
-        match matrix.len() < PARALLEL_CELLS {
-            true => (0..matrix.ncols()).map(of_column).collect(),
-            false => (0..matrix.ncols()).into_par_iter().map(of_column).collect(),
-        }
+        each_column(matrix, |at| Self::of(&matrix.as_slice()[at * rows..][..rows]))
+    }
+
+    /// The statistics of each column under any row weights, or else the place of a cell that is
+    /// not finite. `name` is what the error calls the columns.
+    pub fn of_finite(
+        name: &'static str,
+        columns: &dyn Columns,
+        weights: Option<&[f64]>,
+    ) -> Result<Vec<Self>, InputError> {
+        /// Cells that stay in the cache from one pass over them to the next.
+        const STRETCH: usize = 1 << 14;
+        let of_column = |column| {
+            let (mut all, mut room) = (Self::EMPTY, Vec::new());
+            for rows in blocks(0..columns.shape().0, STRETCH) {
+                let values = columns.cells(column, rows.clone(), &mut room);
+                check::count("cells in a stretch of a column", rows.len(), values.len())?;
+                if let Some(at) = check::first_not_finite(values) {
+                    let (row, value) = (rows.start + at, values[at]);
+                    return Err(InputError::NotFinite { name, row, column, value });
+                }
+                all = all.merge(match weights {
+                    Some(weights) => Self::weighted(values, &weights[rows]),
+                    None => Self::measure(values, values, |_, _| 1.0),
+                });
+            }
+            Ok(all)
+        };
+        each_column(columns, of_column).into_iter().collect()
     }
 
     fn measure(values: &[f64], weights: &[f64], weigh: impl Fn(f64, f64) -> f64 + Copy) -> Self {
@@ -112,6 +135,16 @@ impl Moments {
     }
 }
 
+/// Maps `work` over the positions of the columns, on several threads if that pays.
+fn each_column<R: Send>(columns: &dyn Columns, work: impl Fn(usize) -> R + Sync + Send) -> Vec<R> {
+    const PARALLEL_CELLS: usize = 1 << 18;
+    let (rows, count) = columns.shape();
+    match rows.saturating_mul(count) < PARALLEL_CELLS {
+        true => (0..count).map(work).collect(),
+        false => (0..count).into_par_iter().map(work).collect(),
+    }
+}
+
 /// The rows of running results that [`fold_lanes`] keeps.
 const LANES: usize = 32;
 
@@ -142,7 +175,8 @@ fn fold_lanes<const N: usize>(
 }
 
 /// Maps each column by `(x − offset) / spread`. A constant column is only shifted.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Scaler {
     offsets: Vec<f64>,
     spreads: Vec<f64>,

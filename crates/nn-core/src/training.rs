@@ -72,6 +72,7 @@ pub struct Score {
 
 /// What an observer sees after an epoch.
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub struct Progress<'a> {
     /// The epochs done so far.
     pub epoch: usize,

@@ -14,7 +14,7 @@ mod transpose;
 use pulp::Arch;
 
 pub use self::prefetch::prefetch;
-pub use self::transpose::transpose;
+pub use self::transpose::{transpose, transpose_from_rows};
 use crate::{LinesMut, LinesRef, Real};
 
 /// A small matrix inside a slice: entry `(i, j)` is `values[i·row_step + j·column_step]`.

@@ -12,6 +12,7 @@ use crate::simd::Lane;
 
 /// Every instruction set that this processor can run, not only the best.
 fn instruction_sets() -> Vec<Arch> {
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_mut))]
     let mut sets = vec![Arch::Scalar, Arch::new()];
     #[cfg(target_arch = "x86_64")]
     sets.extend(pulp::x86::V3::try_new().map(Arch::V3));

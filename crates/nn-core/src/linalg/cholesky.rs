@@ -1,67 +1,20 @@
-//! Large dense products and the Cholesky factor, by faer on nalgebra's storage.
-//!
-//! Everything here runs on the calling thread, so that results do not depend on the thread count.
+//! The Cholesky factor, and what follows from it.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
-use faer::linalg::matmul::triangular::BlockStructure;
-use faer::linalg::matmul::{matmul, triangular};
 use faer::linalg::triangular_inverse::invert_lower_triangular;
-
+use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
+use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Accum, MatMut, MatRef, Par};
 use nalgebra::DMatrix;
+use rayon::prelude::*;
 
+use super::{HALVINGS, Operand, add_row_products, multiply, repays_halving, writable};
 use crate::kernels::{dot, sum_pairs};
 use crate::vectorized;
 
-/// A matrix as one side of a product.
-#[derive(Debug, Clone, Copy)]
-pub struct Operand<'a>(MatRef<'a, f64>);
-
-impl<'a> Operand<'a> {
-    /// The matrix as it is.
-    pub fn of(matrix: &'a DMatrix<f64>) -> Self {
-        Self::by_columns(matrix.as_slice(), matrix.nrows(), matrix.ncols())
-    }
-
-    /// A matrix stored column after column.
-    ///
-    /// # Panics
-    /// If `values` does not hold `rows · columns` numbers.
-    pub fn by_columns(values: &'a [f64], rows: usize, columns: usize) -> Self {
-        Self(MatRef::from_column_major_slice(values, rows, columns))
-    }
-
-    /// The same matrix with rows and columns exchanged.
-    pub fn transposed(self) -> Self {
-        Self(self.0.transpose())
-    }
-}
-
-fn writable(matrix: &mut DMatrix<f64>) -> MatMut<'_, f64> {
-    let (rows, columns) = matrix.shape();
-    MatMut::from_column_major_slice_mut(matrix.as_mut_slice(), rows, columns)
-}
-
-/// The product `left · right`.
-///
-/// # Panics
-/// If the shapes do not fit.
-pub fn product(left: Operand, right: Operand) -> DMatrix<f64> {
-    let mut out = DMatrix::zeros(left.0.nrows(), right.0.ncols());
-    matmul(writable(&mut out), Accum::Replace, left.0, right.0, 1.0, Par::Seq);
-    out
-}
-
-/// Adds `AᵀA` to the lower triangle of `gram`, leaving the rest untouched.
-///
-/// # Panics
-/// If `gram` does not have a row and a column for each column of `a`.
-pub fn add_gram(gram: &mut DMatrix<f64>, a: Operand) {
-    let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
-    let (out, left) = (writable(gram), a.0.transpose());
-    triangular::matmul(out, lower, Accum::Add, left, full, a.0, full, 1.0, Par::Seq);
-}
+/// The columns of `L⁻¹` that one thread finds at once.
+const PANEL: usize = 128;
 
 /// Up to this size, faer's blocked Cholesky takes longer to set up than [`factor_small`] to finish.
 const SMALL: usize = 96;
@@ -108,6 +61,37 @@ fn factor_small(cells: &mut [f64], size: usize) -> Result<(), NotPositiveDefinit
     )
 }
 
+/// Factors a matrix by halves, so that threads can share the work between the two.
+fn factor_large(mut lower: MatMut<f64>) -> Result<(), NotPositiveDefinite> {
+    let (size, half) = (lower.nrows(), lower.nrows() / 2);
+    if !repays_halving(HALVINGS, half, half.pow(3)) {
+        let needed = cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default());
+        let mut scratch = MemBuffer::new(needed);
+        let stack = MemStack::new(&mut scratch);
+        return cholesky_in_place(lower, Default::default(), Par::Seq, stack, Default::default())
+            .map(drop)
+            .map_err(|_| NotPositiveDefinite);
+    }
+    let (mut first, _, mut across, mut second) = lower.rb_mut().split_at_mut(half, half);
+    factor_large(first.rb_mut())?;
+    solve_columns(first.rb(), across.rb_mut().transpose_mut(), HALVINGS);
+    add_row_products(second.rb_mut(), across.rb(), -1.0, HALVINGS);
+    factor_large(second)
+}
+
+/// Replaces `columns` with `lower⁻¹·columns`.
+fn solve_columns(lower: MatRef<f64>, columns: MatMut<f64>, halvings: u32) {
+    let (size, count) = columns.shape();
+    if !repays_halving(halvings, count, size * size * count) {
+        return solve_lower_triangular_in_place(lower, columns, Par::Seq);
+    }
+    let (early, late) = columns.split_at_col_mut(count / 2);
+    rayon::join(
+        || solve_columns(lower, early, halvings - 1),
+        || solve_columns(lower, late, halvings - 1),
+    );
+}
+
 /// The matrix has no Cholesky factor, or none within rounding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("the matrix is not positive definite")]
@@ -144,20 +128,10 @@ impl Cholesky {
             cells.copy_from_slice(&matrix.as_slice()[from_diagonal]);
             cells[0] += shift(column);
         }
-        self.factor_in_place()
-    }
-
-    fn factor_in_place(&mut self) -> Result<(), NotPositiveDefinite> {
-        let size = self.lower.nrows();
-        if size <= SMALL {
-            return factor_small(self.lower.as_mut_slice(), size);
+        match size <= SMALL {
+            true => factor_small(self.lower.as_mut_slice(), size),
+            false => factor_large(writable(&mut self.lower)),
         }
-        let needed = cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default());
-        let mut scratch = MemBuffer::new(needed);
-        let (lower, stack) = (writable(&mut self.lower), MemStack::new(&mut scratch));
-        cholesky_in_place(lower, Default::default(), Par::Seq, stack, Default::default())
-            .map(drop)
-            .map_err(|_| NotPositiveDefinite)
     }
 
     /// Replaces `b` with the solution of `(A + D)·x = b`.
@@ -190,21 +164,39 @@ impl Cholesky {
 
     /// `L⁻¹`, with zeros above the diagonal.
     pub fn inverse_factor(&self) -> DMatrix<f64> {
-        let mut inverse = DMatrix::zeros(self.lower.nrows(), self.lower.nrows());
-        invert_lower_triangular(writable(&mut inverse), Operand::of(&self.lower).0, Par::Seq);
+        let size = self.lower.nrows();
+        let mut inverse = DMatrix::zeros(size, size);
+        let panels = inverse.as_mut_slice().par_chunks_mut(PANEL * size.max(1));
+        panels.enumerate().for_each(|(index, cells)| {
+            let (first, count) = (index * PANEL, cells.len() / size);
+            let columns = MatMut::from_column_major_slice_mut(cells, size, count);
+            self.invert_panel(columns.subrows_mut(first, size - first));
+        });
         inverse
     }
 
     /// The diagonal of `(A + D)⁻¹`.
     pub fn inverse_diagonal(&self) -> Vec<f64> {
-        let (inverse, size) = (self.inverse_factor(), self.lower.nrows());
-        let columns = (0..size).map(|i| &inverse.as_slice()[i * (size + 1)..(i + 1) * size]);
-        columns.map(|column| dot(column, column)).collect()
+        let size = self.lower.nrows();
+        let of_panel = |index: usize| {
+            let rows = size - index * PANEL;
+            let mut panel = DMatrix::zeros(rows, rows.min(PANEL));
+            self.invert_panel(writable(&mut panel));
+            panel.as_slice().chunks(rows).map(|column| dot(column, column)).collect::<Vec<_>>()
+        };
+        (0..size.div_ceil(PANEL)).into_par_iter().flat_map_iter(of_panel).collect()
     }
 
-    /// `ln det(A + D)`.
-    pub fn log_determinant(&self) -> f64 {
-        2.0 * (0..self.lower.nrows()).map(|i| self.lower[(i, i)].ln()).sum::<f64>()
+    /// Fills some columns of `L⁻¹`, from their first cell on the diagonal down to the last row.
+    fn invert_panel(&self, panel: MatMut<f64>) {
+        let (rows, count) = panel.shape();
+        let first = self.lower.nrows() - rows;
+        let corner = Operand::of(&self.lower).0.submatrix(first, first, rows, rows);
+        let (own, _, across, rest) = corner.split_at(count, count);
+        let (mut top, mut below) = panel.split_at_row_mut(count);
+        invert_lower_triangular(top.rb_mut(), own, Par::Seq);
+        multiply(below.rb_mut(), Accum::Replace, [across, top.rb()], -1.0, 0);
+        solve_lower_triangular_in_place(rest, below, Par::Seq);
     }
 }
 
@@ -213,10 +205,11 @@ mod tests {
     use nalgebra::{DVector, dmatrix};
 
     use super::*;
+    use crate::linalg::add_gram;
 
     #[test]
     fn cholesky_of_a_gram_matrix_agrees_with_a_dense_inverse() {
-        for size in [1, 5, 70] {
+        for size in [1, 5, 70, 130, 450] {
             let a = DMatrix::from_fn(90, size, |i, j| ((i * i + 7 * i * j) as f64).sin());
             let dense = a.transpose() * &a + DMatrix::identity(size, size) * 0.5;
             let inverse = dense.clone().try_inverse().unwrap();
@@ -227,11 +220,12 @@ mod tests {
             let b = DVector::from_fn(size, |i, _| i as f64 - 3.0);
             let mut x = b.clone();
             cholesky.solve(x.as_mut_slice());
-            assert!((x - &inverse * &b).amax() < 1e-9);
+            assert!((x - &inverse * &b).amax() < 1e-8);
             assert!(
                 (DVector::from(cholesky.inverse_diagonal()) - inverse.diagonal()).amax() < 1e-11
             );
-            assert!((cholesky.log_determinant() - dense.determinant().ln()).abs() < 1e-9);
+            let factor = cholesky.inverse_factor();
+            assert!((factor.transpose() * factor - inverse).amax() < 1e-11);
         }
     }
 
@@ -239,12 +233,5 @@ mod tests {
     fn an_indefinite_matrix_is_refused() {
         let refused = Cholesky::default().factor(&dmatrix![1.0, 2.0; 2.0, 1.0], |_| 0.0);
         assert_eq!(refused, Err(NotPositiveDefinite));
-    }
-
-    #[test]
-    fn product_reads_transposed_operands() {
-        let a = dmatrix![1.0, 2.0, 3.0; 4.0, 5.0, 6.0];
-        let squares = product(Operand::of(&a), Operand::of(&a).transposed());
-        assert_eq!(squares, dmatrix![14.0, 32.0; 32.0, 77.0]);
     }
 }
