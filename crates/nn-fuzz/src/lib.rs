@@ -41,7 +41,7 @@ pub fn table(bytes: &[u8]) -> bool {
     let mut written = Vec::new();
     table.write_csv(&mut written).expect("memory takes any bytes");
     let _ = read_table(Source::bytes("again", written), &Default::default());
-    let _ = (table.times(0, None), table.groups(0));
+    let _ = (table.times_for(0, &[0], None), table.groups_for(0, &[0]));
     if table.rows() * table.columns().len() <= 200 {
         let options = TrainOptions {
             target: table.columns().first().map(|column| column.name.clone()),

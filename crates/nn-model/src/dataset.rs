@@ -106,8 +106,6 @@ pub struct Dataset {
     pub(crate) roles: Roles,
     /// The words for a missing cell, which the model keeps.
     pub(crate) missing: Option<Vec<String>>,
-    /// What the reader passed over or changed.
-    pub(crate) remarks: Vec<String>,
 }
 
 impl Dataset {
@@ -130,7 +128,6 @@ impl Dataset {
             table: reader.read_all()?,
             roles: columns.roles(&uses),
             missing: options.missing,
-            remarks: reader.remarks().to_vec(),
         })
     }
 
@@ -143,12 +140,12 @@ impl Dataset {
             chosen.into_iter().for_each(|at| all[at].tag = nn_data::Tag::Categorical);
             table = Table::new(name, all)?;
         }
-        Ok(Self { table, roles: columns.roles(&uses), missing: None, remarks: Vec::new() })
+        Ok(Self { table, roles: columns.roles(&uses), missing: None })
     }
 
     /// The schema, with a note on everything that was left out or chosen for the user.
     pub(crate) fn infer_schema(&self, roles: Roles) -> Result<(Schema, Vec<String>)> {
-        let Inferred { schema, left_out, remarks } = Schema::infer(&self.table, &roles)?;
+        let Inferred { schema, left_out, remarks, .. } = Schema::infer(&self.table, &roles)?;
         const MOST_NAMED: usize = 5;
         let mut notes: Vec<String> =
             left_out.iter().take(MOST_NAMED).map(|column| format!("left out: {column}")).collect();
@@ -157,7 +154,7 @@ impl Dataset {
                 crate::summary::listed(left_out[MOST_NAMED..].iter().map(|column| &column.name));
             notes.push(format!("also left out, as constant, empty or no measurement: {others}"));
         }
-        notes.extend(self.remarks.iter().cloned().chain(remarks));
+        notes.extend(self.table.remarks().iter().cloned().chain(remarks));
         Ok((schema, notes))
     }
 }

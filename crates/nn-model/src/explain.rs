@@ -8,8 +8,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::metrics::loss;
-use crate::model::{classes_of, output_count, sharpen};
+use crate::model::output_count;
 use crate::predict::output_columns;
+use crate::probe::Probe;
 use crate::{Ensemble, Error, Evaluation, Learner, Model, Result};
 
 /// Multiply-adds that one explanation may take.
@@ -17,6 +18,7 @@ const WORK: usize = 20_000_000_000;
 
 /// A network's capacity, and the cost of one prediction.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Cost {
     /// The weights of all members.
     pub weights: usize,
@@ -31,6 +33,7 @@ pub struct Cost {
 
 /// The mean prediction as one input is set to each of some values (its partial dependence).
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Response {
     /// The input's position in the schema.
     pub input: usize,
@@ -44,43 +47,6 @@ pub struct Response {
 pub(crate) fn even_sample(rows: &[u32], most: usize) -> Vec<u32> {
     let count = rows.len().min(most);
     (0..count).map(|at| rows[at * rows.len() / count]).collect()
-}
-
-/// Some rows as each member encodes them, so that one input can be changed at a time.
-struct Probe<'a> {
-    schema: &'a Schema,
-    ensemble: &'a Ensemble,
-    encoded: Vec<DMatrix<f64>>,
-}
-
-impl<'a> Probe<'a> {
-    fn new(schema: &'a Schema, ensemble: &'a Ensemble, inputs: &Inputs, rows: &[u32]) -> Self {
-        let encoded =
-            ensemble.members.iter().map(|member| member.encoding.apply(inputs, Some(rows)));
-        Self { schema, ensemble, encoded: encoded.collect() }
-    }
-
-    /// The outputs when `input` takes the value `value(row)`.
-    fn outputs_with(&self, input: usize, value: impl Fn(usize) -> f64) -> Result<DMatrix<f64>> {
-        let targets = &self.schema.targets;
-        let mut mean = DMatrix::zeros(self.encoded[0].nrows(), output_count(targets));
-        for (member, encoded) in self.ensemble.members.iter().zip(&self.encoded) {
-            let mut changed = encoded.clone();
-            for (feature, mut column) in
-                member.encoding.features().iter().zip(changed.column_iter_mut())
-            {
-                if feature.input == input {
-                    column
-                        .iter_mut()
-                        .enumerate()
-                        .for_each(|(row, cell)| *cell = feature.step.apply(value(row)));
-                }
-            }
-            mean += member.outputs(&changed, classes_of(targets).is_some())? * member.share;
-        }
-        sharpen(&mut mean, self.ensemble.sharpness);
-        Ok(mean)
-    }
 }
 
 /// How many rows the work allows when each is predicted `times` times for every input.
@@ -105,7 +71,7 @@ pub(crate) fn importance(
     let rows = even_sample(rows, affordable).repeat((affordable.min(60) / rows.len()).max(1));
     let mut donors = rows.clone();
     donors.shuffle(&mut generator(0));
-    let (probe, columns) = (Probe::new(schema, ensemble, inputs, &rows), inputs.columns());
+    let (probe, columns) = (Probe::new(schema, ensemble, inputs, &rows)?, inputs.columns());
     let error_with = |input: usize, from: &[u32]| {
         Ok(loss(
             truth,
@@ -181,7 +147,7 @@ impl Model {
             affordable_rows(&self.schema, &self.ensemble, WORK, STEPS).clamp(10, 200),
         );
         let (probe, columns) =
-            (Probe::new(&self.schema, &self.ensemble, &inputs, &rows), inputs.columns());
+            (Probe::new(&self.schema, &self.ensemble, &inputs, &rows)?, inputs.columns());
         let response = |&input: &usize| {
             nn_core::check::at_most("inputs", columns.len(), input.saturating_add(1))?;
             let values: Vec<f64> = match &self.schema.inputs[input].kind {

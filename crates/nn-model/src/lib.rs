@@ -24,7 +24,10 @@ pub use {
 
 pub mod decide;
 pub mod neuron;
+// These two serve only `nn-report` and the Python package, and may change with them.
+#[doc(hidden)]
 pub mod picture;
+#[doc(hidden)]
 pub mod remote;
 pub mod summary;
 pub mod unsupervised;
@@ -42,6 +45,7 @@ mod metrics;
 mod model;
 mod monitor;
 mod predict;
+mod probe;
 mod record;
 mod train;
 mod weights;
@@ -61,5 +65,6 @@ pub use record::{Course, EpochError, Estimate, HeldOut, Record, RowCounts, Snaps
 pub use summary::Summary;
 pub use train::{
     CounterForm, CrossValidation, CvOptions, DayOrder, Effort, ErrorFunction, ModelKind,
-    Regularize, Schedule, Start, Task, TrainJob, TrainOptions, TrainerName, Validation,
+    OutputActivation, Regularize, Schedule, Start, Task, TrainJob, TrainOptions, TrainerName,
+    Validation,
 };

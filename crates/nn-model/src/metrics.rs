@@ -1,8 +1,9 @@
 //! Scores of predictions against the truth.
 
-use nn_core::Moments;
 use nn_core::nalgebra::DMatrix;
+use nn_core::{Moments, vectorized};
 use nn_data::{TargetValues, Targets};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -10,6 +11,7 @@ use crate::summary::{Summary, figure, percent, whole};
 
 /// The scores of some predictions.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Metrics {
     /// The rows that were scored.
     pub rows: usize,
@@ -28,6 +30,7 @@ pub enum Scores {
 
 /// The scores of a numeric target, in its own units.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct NumberScores {
     /// The root of the mean squared error.
     pub rmse: f64,
@@ -39,6 +42,7 @@ pub struct NumberScores {
 
 /// The scores of a classifier.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ClassScores {
     /// The share of rows whose likeliest class is right.
     pub accuracy: f64,
@@ -61,6 +65,28 @@ pub(crate) fn likeliest(probabilities: &DMatrix<f64>, row: usize) -> usize {
         if probabilities[(row, class)] > probabilities[(row, best)] { class } else { best }
     };
     (1..probabilities.ncols()).fold(0, better)
+}
+
+/// The position of the largest value in each row; the first, in a tie.
+pub(crate) fn likeliest_classes(probabilities: &DMatrix<f64>) -> Vec<u32> {
+    const BLOCK_ROWS: usize = 512;
+    let (mut classes, rows) = (vec![0; probabilities.nrows()], probabilities.nrows());
+    for (block, classes) in classes.chunks_mut(BLOCK_ROWS).enumerate() {
+        let mut largest = [f64::NEG_INFINITY; BLOCK_ROWS];
+        for (class, column) in (0..).zip(probabilities.as_slice().chunks(rows)) {
+            let cells = classes.iter_mut().zip(&mut largest).zip(&column[block * BLOCK_ROWS..]);
+            vectorized(
+                #[inline(always)]
+                move || {
+                    for ((best, largest), &value) in cells {
+                        (*best, *largest) =
+                            if value > *largest { (class, value) } else { (*best, *largest) };
+                    }
+                },
+            );
+        }
+    }
+    classes
 }
 
 /// What choices between models go by: the RMSE over all targets, or the log loss.
@@ -98,10 +124,8 @@ pub(crate) fn headline(
     let TargetValues::Classes(classes) = truth else {
         return ("rmse", loss(truth, rows, outputs, None));
     };
-    let right = rows
-        .iter()
-        .enumerate()
-        .filter(|&(at, &row)| likeliest(outputs, at) == classes[row as usize] as usize);
+    let chosen = likeliest_classes(outputs).into_iter().zip(rows);
+    let right = chosen.filter(|&(class, &row)| class == classes[row as usize]);
     ("accuracy", right.count() as f64 / rows.len() as f64)
 }
 
@@ -249,8 +273,10 @@ impl ClassScores {
     fn new(actual: &[usize], probabilities: &DMatrix<f64>) -> Self {
         let (rows, classes) = (actual.len() as f64, probabilities.ncols());
         let (mut confusion, mut surprise) = (vec![vec![0; classes]; classes], 0.0);
-        for (row, &class) in actual.iter().enumerate() {
-            confusion[class][likeliest(probabilities, row)] += 1;
+        for (row, (&class, chosen)) in
+            actual.iter().zip(likeliest_classes(probabilities)).enumerate()
+        {
+            confusion[class][chosen as usize] += 1;
             surprise -= probabilities[(row, class)].max(LEAST_PROBABILITY).ln();
         }
         let mean = |values: Vec<f64>| (!values.is_empty()).then(|| Moments::of(&values).mean);
@@ -258,6 +284,8 @@ impl ClassScores {
             let total: usize = counts.iter().sum();
             (total > 0).then(|| counts[class] as f64 / total as f64)
         };
+        // A thread is worth waking for some ten thousand scores.
+        let least_classes = (10_000 / actual.len().max(1)).max(1);
         let area = |class| area_under_roc(actual, class, probabilities.column(class).as_slice());
         Self {
             accuracy: (0..classes).map(|class| confusion[class][class]).sum::<usize>() as f64
@@ -265,7 +293,9 @@ impl ClassScores {
             balanced_accuracy: mean(confusion.iter().enumerate().filter_map(recall).collect())
                 .unwrap_or(0.0),
             log_loss: surprise / rows,
-            auc: mean((0..classes).filter_map(area).collect()),
+            auc: mean(
+                (0..classes).into_par_iter().with_min_len(least_classes).filter_map(area).collect(),
+            ),
             confusion,
         }
     }
@@ -279,7 +309,12 @@ fn area_under_roc(actual: &[usize], class: usize, scores: &[f64]) -> Option<f64>
     own.sort_unstable_by(f64::total_cmp);
     let pairs = own.len() as f64 * (actual.len() - own.len()) as f64;
     let doubled_wins = |(&score, _): (&f64, _)| {
-        2 * own.len() - own.partition_point(|&p| p < score) - own.partition_point(|&p| p <= score)
+        let below = own.partition_point(|&p| p < score);
+        let ties = match own.get(below) == Some(&score) {
+            true => own[below..].partition_point(|&p| p <= score),
+            false => 0,
+        };
+        2 * (own.len() - below) - ties
     };
     let wins: usize = scored().filter(|&(_, &of)| of != class).map(doubled_wins).sum();
     (pairs > 0.0).then(|| wins as f64 / 2.0 / pairs)

@@ -90,7 +90,7 @@ impl<'a> Watcher<'a> {
 
 impl Observer for Watcher<'_> {
     fn epoch(&mut self, progress: &Progress) -> ControlFlow<()> {
-        let Progress { epoch, epoch_limit, score, weights } = *progress;
+        let Progress { epoch, epoch_limit, score, weights, .. } = *progress;
         if self.shows_progress {
             self.monitor.progress("training", epoch, epoch_limit, Some(score.training));
         }

@@ -10,6 +10,7 @@ use crate::Metrics;
 
 /// The account of a model's training.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Record {
     /// How the model was trained, in words.
     pub method: String,
@@ -44,6 +45,7 @@ impl Record {
 
 /// What became of a table's rows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct RowCounts {
     /// Rows that the model learned from.
     pub used: usize,
@@ -57,6 +59,7 @@ pub struct RowCounts {
 
 /// How one fit went.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Course {
     /// The epochs that were run.
     pub epochs: usize,
@@ -74,6 +77,7 @@ pub struct Course {
 
 /// The errors after one epoch: for a network its RMSE, or its mean cross-entropy.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct EpochError {
     /// The epoch, from 1.
     pub epoch: usize,
@@ -85,6 +89,7 @@ pub struct EpochError {
 
 /// The weights after one epoch.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Snapshot {
     /// The epoch, from 1.
     pub epoch: usize,
@@ -118,6 +123,7 @@ impl Course {
 
 /// The error on rows that the model did not learn from, beside that of simpler models.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Estimate {
     /// How the rows were held out, in words.
     pub method: String,
@@ -142,6 +148,7 @@ impl Estimate {
 
 /// Held-out rows, one after another, with a value for each of the model's outputs.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct HeldOut {
     /// The targets; for classes, 1 for the row's own and 0 for the others.
     pub actual: Vec<f64>,

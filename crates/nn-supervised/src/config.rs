@@ -60,6 +60,7 @@ impl Trainer {
 
 /// The penalty `λ·Σw²/2` that is added to the error summed over the rows, in scaled units.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub enum Penalty {
     /// No penalty.
     None,
@@ -71,6 +72,7 @@ pub enum Penalty {
 
 /// Which weights share a `λ` under Bayesian regularisation.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Evidence {
     /// All of them. This is the least prone to overfit.
     #[default]
@@ -83,6 +85,7 @@ pub enum Evidence {
 
 /// The weights that training starts from.
 #[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Init {
     /// Small random weights that suit the activation.
     #[default]

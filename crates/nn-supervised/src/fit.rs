@@ -1,7 +1,7 @@
 //! From settings and samples to a trained model and the account of its training.
 
-use nn_core::training::{Run, Score, unobserved};
-use nn_core::{Fitted, InputError, Observer, Scaler, Stop, check};
+use nn_core::training::{Run, unobserved};
+use nn_core::{Fitted, InputError, Observer, Scaler, check};
 
 use crate::init::starting_model;
 use crate::lm::{self, InMemory};
@@ -12,14 +12,8 @@ use crate::{FitError, Loss, Mlp, MlpConfig, Samples, Trainer, descent};
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct MlpSummary {
-    /// Why it ended.
-    pub stop: Stop,
-    /// The epochs that were run.
-    pub epochs: usize,
-    /// The epoch whose weights the model has; 0 stands for the starting weights.
-    pub kept_epoch: usize,
-    /// The errors after each epoch.
-    pub history: Vec<Score>,
+    /// Why it ended, whose weights the model has, and the errors after each epoch.
+    pub run: Run,
     /// What Bayesian regularisation found, if it was used.
     pub regularization: Option<Regularization>,
 }
@@ -34,13 +28,6 @@ pub struct Regularization {
     pub noise: Option<f64>,
     /// `λ` for each group of weights.
     pub penalties: Vec<f64>,
-}
-
-impl MlpSummary {
-    pub(crate) fn new(run: Run, regularization: Option<Regularization>) -> Self {
-        let (epochs, Run { stop, kept_epoch, history }) = (run.epochs(), run);
-        Self { stop, epochs, kept_epoch, history, regularization }
-    }
 }
 
 /// Everything that a trainer is given.
@@ -122,7 +109,10 @@ impl MlpConfig {
     ) -> Result<Task<'a>, FitError> {
         self.goal.map_or(Ok(()), |goal| check::not_negative("the goal", goal))?;
         self.patience.map_or(Ok(()), |epochs| check::positive("the patience", epochs as f64))?;
-        let statistics = source.statistics().map_err(FitError::Source)?;
+        let statistics = source.statistics().map_err(|cause| match cause.downcast() {
+            Ok(input) => FitError::Input(*input),
+            Err(cause) => FitError::Source(cause),
+        })?;
         if statistics.rows == 0 || statistics.inputs.is_empty() || statistics.outputs == 0 {
             return Err(InputError::Empty { name: "samples" }.into());
         }
@@ -142,6 +132,15 @@ impl MlpConfig {
     }
 }
 
+impl Task<'_> {
+    /// Whether the job is so large that `f32` pays, and no textbook's exercise in unscaled numbers.
+    pub(crate) fn suits_single_precision(&self) -> bool {
+        const LEAST_WORK: usize = 2_000_000;
+        let work = self.statistics.rows.saturating_mul(self.start.network.weights.len());
+        self.config.scale && work >= LEAST_WORK
+    }
+}
+
 /// Checks that valid `samples`, and their validation rows, suit a model for classes or numbers.
 pub(crate) fn check_samples(
     model: &Mlp,
@@ -150,7 +149,9 @@ pub(crate) fn check_samples(
 ) -> Result<(), FitError> {
     samples.validation.map_or(Ok(()), Samples::validate)?;
     for samples in [samples].into_iter().chain(samples.validation) {
-        check::not_empty("samples", samples.inputs)?;
+        if samples.rows() == 0 {
+            return Err(InputError::Empty { name: "samples" }.into());
+        }
         if samples.has_classes() != has_classes {
             let task = |classes| if classes { "classes" } else { "numbers" };
             return Err(FitError::OtherTask {

@@ -7,7 +7,7 @@
 //! let x = DMatrix::from_fn(100, 1, |row, _| row as f64 / 20.0);
 //! let y = x.map(f64::sin);
 //! let Fitted { model, summary } = MlpConfig::new([6]).fit(&Samples::regression(&x, &y))?;
-//! println!("stopped after {} epochs, because {}", summary.epochs, summary.stop);
+//! println!("stopped after {} epochs, because {}", summary.run.epochs(), summary.run.stop);
 //!
 //! let mut estimate = [0.0];
 //! model.predict_row(&[1.0], &mut estimate)?;
@@ -15,10 +15,10 @@
 //! # Ok::<(), nn_supervised::FitError>(())
 //! ```
 
-pub use nn_core::training::Score;
+pub use nn_core::training::{Run, Score, unobserved};
 pub use nn_core::{
-    Fitted, InputError, Observer, Precision, Progress, Real, RowOrder, Scaler, Stop, Update,
-    nalgebra,
+    Columns, Fitted, InputError, Observer, Precision, Progress, Real, RowOrder, Scaler, Stop,
+    Targets, Update, nalgebra,
 };
 pub use nn_neuron::{Activation, Curve};
 
@@ -49,4 +49,4 @@ pub use mlp::Mlp;
 pub use network::{Layer, MAX_LAYERS, MAX_WEIGHTS, Network};
 pub use perceptron::{PerceptronConfig, PerceptronRule, PerceptronSummary};
 pub use predictor::Predictor;
-pub use samples::{Samples, Targets};
+pub use samples::Samples;

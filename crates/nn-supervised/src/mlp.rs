@@ -1,7 +1,7 @@
 //! The trained model: a network between two scalers.
 
 use nn_core::nalgebra::DMatrix;
-use nn_core::{InputError, Moments, Scaler, check};
+use nn_core::{Columns, InputError, Moments, Scaler, check};
 use serde::{Deserialize, Serialize};
 
 use crate::classes::units_for;
@@ -45,16 +45,13 @@ impl Mlp {
 
     /// The number of hidden units that do nothing on these rows: their output is constant, or no
     /// later unit listens to it. Judged on an even sample of the rows.
-    pub fn dead_units(&self, inputs: &DMatrix<f64>) -> Result<usize, InputError> {
-        const SAMPLE_ROWS: usize = 256;
+    pub fn dead_units(&self, inputs: &dyn Columns) -> Result<usize, InputError> {
         /// The least swing that a live unit causes in a later sum.
         const LEAST_EFFECT: f64 = 1e-4;
         let network = &self.network;
-        check::count("input columns", network.inputs(), inputs.ncols())?;
-        let rows = inputs.nrows().min(SAMPLE_ROWS);
-        let sample = DMatrix::from_fn(rows, inputs.ncols(), |row, column| {
-            inputs[(row * inputs.nrows() / rows, column)]
-        });
+        check::count("input columns", network.inputs(), inputs.shape().1)?;
+        let sample = even_sample(inputs);
+        let rows = sample.nrows();
         let mut pass = Pass::default();
         pass.load(self, &sample, &(0..rows));
         pass.forward(network, &network.weights, false);
@@ -71,9 +68,25 @@ impl Mlp {
 
     /// Checks that `samples` have this model's inputs and outputs.
     pub(crate) fn check_shape(&self, samples: &Samples) -> Result<(), InputError> {
-        check::count("input columns", self.network.inputs(), samples.inputs.ncols())?;
+        check::count("input columns", self.network.inputs(), samples.input_count())?;
         let has_codes = samples.has_classes() && !self.network.softmax;
         let outputs = if has_codes { units_for(samples.outputs()) } else { samples.outputs() };
         check::count("outputs", self.network.outputs(), outputs)
     }
+}
+
+/// Up to 256 rows, in evenly spaced runs.
+fn even_sample(inputs: &dyn Columns) -> DMatrix<f64> {
+    const RUNS: usize = 8;
+    const RUN_ROWS: usize = 32;
+    let (rows, columns) = inputs.shape();
+    let (mut cells, mut room) = (Vec::new(), Vec::new());
+    for column in 0..columns {
+        for run in 0..RUNS {
+            let (start, next) = (run * rows / RUNS, (run + 1) * rows / RUNS);
+            let run = start..next.min(start + RUN_ROWS);
+            cells.extend_from_slice(inputs.cells(column, run, &mut room));
+        }
+    }
+    DMatrix::from_vec(cells.len() / columns, columns, cells)
 }

@@ -3,15 +3,20 @@
 use std::ops::Range;
 
 use nn_core::kernels::{Coefficients, add_dots, combine, sum_pairs};
-use nn_core::nalgebra::DMatrix;
-use nn_core::{LINE_ALIGNMENT, Lines, LinesMut, LinesRef, Real, Scaler, vectorized};
+
+use nn_core::{Columns, LINE_ALIGNMENT, Lines, LinesMut, LinesRef, Real, Scaler, vectorized};
 use nn_neuron::{Activation, softmax};
 
 use crate::samples::cells;
 use crate::{Layer, Mlp, Network, Samples, Targets};
 
-/// Rows in a block when only the outputs are wanted: few enough to stay in the nearest cache.
-pub(crate) const FORWARD_ROWS: usize = 128;
+/// Rows in a block: few enough for a small network's signals to stay in the nearest cache.
+pub(crate) const BLOCK_ROWS: usize = 128;
+
+/// The rows in a block of this network's. With many inputs, fewer keep it in the second cache.
+pub(crate) fn block_rows(network: &Network) -> usize {
+    if network.inputs() > 512 { BLOCK_ROWS / 2 } else { BLOCK_ROWS }
+}
 
 /// The signals of a block, with a line for each unit and the rows along the lines.
 #[derive(Debug, Default)]
@@ -24,6 +29,8 @@ pub(crate) struct Pass<T> {
     pub(crate) deltas: Vec<Lines<T>>,
     /// Each row's weight, and zero in the padding.
     pub(crate) row_weights: Vec<T>,
+    /// For inputs that are computed on demand.
+    room: Vec<f64>,
 }
 
 impl<T: Real> Pass<T> {
@@ -41,11 +48,11 @@ impl<T: Real> Pass<T> {
     }
 
     /// Scales some rows of `inputs` into the input lines.
-    pub(crate) fn load(&mut self, model: &Mlp, inputs: &DMatrix<f64>, rows: &Range<usize>) {
+    pub(crate) fn load(&mut self, model: &Mlp, inputs: &dyn Columns, rows: &Range<usize>) {
         self.prepare(&model.network, rows.len());
-        for column in 0..inputs.ncols() {
-            let line = self.values[0].line_mut(column);
-            model.input_scaler.scale_into(column, cells(inputs, column, rows), line);
+        for column in 0..model.network.inputs() {
+            let cells = inputs.cells(column, rows.clone(), &mut self.room);
+            model.input_scaler.scale_into(column, cells, self.values[0].line_mut(column));
         }
     }
 

@@ -2,102 +2,153 @@
 
 use std::ops::Range;
 
-use nn_core::kernels::prefetch;
+use nn_core::kernels::{prefetch, transpose_from_rows};
 use nn_core::nalgebra::{DMatrix, Scalar};
 use nn_core::parallel::{Shares, blocks};
 use nn_core::{InputError, Real, check, vectorized};
 use rayon::prelude::*;
 
 use crate::Mlp;
-use crate::pass::{FORWARD_ROWS, Pass, update};
+use crate::pass::{BLOCK_ROWS, Pass, block_rows, update};
 
 impl Mlp {
     /// Rows × outputs: the estimates, or under softmax each class's probability.
     pub fn predict(&self, inputs: &DMatrix<f64>) -> Result<DMatrix<f64>, InputError> {
-        self.predict_in(&self.network.weights, inputs)
+        self.predict_columns(inputs)
     }
 
     /// Like [`predict`](Self::predict), in single precision and about twice as fast.
     pub fn predict_f32(&self, inputs: &DMatrix<f32>) -> Result<DMatrix<f32>, InputError> {
-        let weights: Vec<f32> = self.network.weights.iter().map(|&weight| weight as f32).collect();
-        self.predict_in(&weights, inputs)
+        self.predict_columns(inputs)
     }
 
-    fn predict_in<T: Real + Scalar>(
+    /// Like [`predict`](Self::predict), for `inputs` and `outputs` that are stored row after row.
+    /// It computes in the precision of the inputs.
+    pub fn predict_rows<T: Real>(
         &self,
-        weights: &[T],
+        inputs: &[T],
+        outputs: &mut [f64],
+    ) -> Result<(), InputError> {
+        let (width, count) = (self.network.inputs(), self.network.outputs());
+        let rows = inputs.len().div_ceil(width);
+        check::count("input cells", rows * width, inputs.len())?;
+        check::count("output cells", rows * count, outputs.len())?;
+        let (weights, mut rest) = (self.weights_in::<T>(), outputs);
+        let parts = self.shares(rows).map(|share| {
+            let cells = rest.split_off_mut(..share.len() * count);
+            (share, cells.expect("the shares cover the rows"))
+        });
+        let all_finite = all_parts(parts.collect(), |(share, cells)| {
+            let mut pass = Pass::default();
+            blocks(share.clone(), block_rows(&self.network)).all(|block| {
+                pass.prepare(&self.network, block.len());
+                let lines = pass.values[0].part_mut(0..width);
+                transpose_from_rows(lines, &inputs[block.start * width..], block.len());
+                if !(0..width).all(|input| self.scale_finite(input, block.len(), &mut pass)) {
+                    return false;
+                }
+                pass.forward(&self.network, &weights, false);
+                let cells =
+                    &mut cells[(block.start - share.start) * count..][..block.len() * count];
+                for output in 0..count {
+                    let unscale = self.unscaling::<T, f64>(output);
+                    for (row, &y) in cells.chunks_exact_mut(count).zip(pass.outputs().line(output))
+                    {
+                        row[output] = unscale(y);
+                    }
+                }
+                true
+            })
+        });
+        match all_finite {
+            true => Ok(()),
+            false => {
+                refuse(DMatrix::from_row_iterator(rows, width, inputs.iter().map(|x| x.widen())))
+            }
+        }
+    }
+
+    fn predict_columns<T: Real + Scalar>(
+        &self,
         inputs: &DMatrix<T>,
     ) -> Result<DMatrix<T>, InputError> {
         let (rows, outputs) = (inputs.nrows(), self.network.outputs());
         check::count("input columns", self.network.inputs(), inputs.ncols())?;
-        let mut cells = vec![T::zero(); rows * outputs];
-        let shares = Shares::new(rows, 4 * weights.len(), FORWARD_ROWS);
-        let mut parts: Vec<_> =
-            (0..shares.count()).map(|at| (shares.rows(at), Vec::new())).collect();
+        let (weights, mut cells) = (self.weights_in::<T>(), vec![T::zero(); rows * outputs]);
+        let mut parts: Vec<_> = self.shares(rows).map(|share| (share, Vec::new())).collect();
         for mut column in cells.chunks_exact_mut(rows.max(1)) {
             for (share, columns) in &mut parts {
                 columns.extend(column.split_off_mut(..share.len()));
             }
         }
-        let fill = |(share, columns): &mut (Range<usize>, Vec<&mut [T]>)| {
-            self.predict_share(weights, inputs, share.clone(), columns)
-        };
-        let all_finite = match &mut parts[..] {
-            [only] => fill(only),
-            many => many.par_iter_mut().all(fill),
-        };
+        let all_finite = all_parts(parts, |(share, mut columns)| {
+            let mut pass = Pass::default();
+            blocks(share.clone(), block_rows(&self.network)).all(|block| {
+                pass.prepare(&self.network, block.len());
+                for input in 0..inputs.ncols() {
+                    let column = &inputs.as_slice()[input * rows..][..share.end];
+                    prefetch(&column[block.end..share.end.min(block.end + block.len())]);
+                    let line = &mut pass.values[0].line_mut(input)[..block.len()];
+                    line.copy_from_slice(&column[block.clone()]);
+                    if !self.scale_finite(input, block.len(), &mut pass) {
+                        return false;
+                    }
+                }
+                pass.forward(&self.network, &weights, false);
+                for (output, column) in columns.iter_mut().enumerate() {
+                    let cells = &mut column[block.start - share.start..][..block.len()];
+                    let unscale = self.unscaling(output);
+                    update(cells, pass.outputs().line(output), move |_, y| unscale(y));
+                }
+                true
+            })
+        });
         if !all_finite {
-            check::finite("inputs", inputs.map(Real::widen).as_slice(), rows)?;
+            refuse(inputs.map(Real::widen))?;
         }
         Ok(DMatrix::from_vec(rows, outputs, cells))
     }
 
-    /// Fills one share of each output column. Stops with `false` at an input that is not finite.
-    fn predict_share<T: Real + Scalar>(
-        &self,
-        weights: &[T],
-        inputs: &DMatrix<T>,
-        share: Range<usize>,
-        columns: &mut [&mut [T]],
-    ) -> bool {
-        let mut pass = Pass::default();
-        for rows in blocks(share.clone(), FORWARD_ROWS) {
-            pass.prepare(&self.network, rows.len());
-            for input in 0..inputs.ncols() {
-                let column = &inputs.as_slice()[input * inputs.nrows()..][..share.end];
-                prefetch(&column[rows.end..share.end.min(rows.end + FORWARD_ROWS)]);
-                let scaling =
-                    (self.input_scaler.offsets()[input], self.input_scaler.spreads()[input]);
-                if !scale_finite(&column[rows.clone()], scaling, pass.values[0].line_mut(input)) {
-                    return false;
+    pub(crate) fn weights_in<T: Real>(&self) -> Vec<T> {
+        self.network.weights.iter().map(|&weight| T::of(weight)).collect()
+    }
+
+    fn shares(&self, rows: usize) -> impl Iterator<Item = Range<usize>> {
+        let shares = Shares::new(rows, 4 * self.network.weights.len(), BLOCK_ROWS);
+        (0..shares.count()).map(move |share| shares.rows(share))
+    }
+
+    /// Scales the first `rows` cells of an input's line. Returns whether they all were finite.
+    fn scale_finite<T: Real>(&self, input: usize, rows: usize, pass: &mut Pass<T>) -> bool {
+        let scaler = &self.input_scaler;
+        let (offset, factor) = (scaler.offsets()[input], scaler.spreads()[input].recip());
+        let line = &mut pass.values[0].line_mut(input)[..rows];
+        vectorized(
+            #[inline(always)]
+            move || {
+                let mut finite = 0u32;
+                for cell in line {
+                    finite += u32::from(cell.abs() < T::infinity());
+                    *cell = T::of((cell.widen() - offset) * factor);
                 }
-            }
-            pass.forward(&self.network, weights, false);
-            for (output, column) in columns.iter_mut().enumerate() {
-                let (offset, spread) =
-                    (self.target_scaler.offsets()[output], self.target_scaler.spreads()[output]);
-                let cells = &mut column[rows.start - share.start..][..rows.len()];
-                update(cells, pass.outputs().line(output), move |_, y| {
-                    T::of(y.widen() * spread + offset)
-                });
-            }
-        }
-        true
+                finite as usize == rows
+            },
+        )
+    }
+
+    fn unscaling<T: Real, U: Real>(&self, output: usize) -> impl Fn(T) -> U + Copy + use<T, U> {
+        let scaler = &self.target_scaler;
+        let (offset, spread) = (scaler.offsets()[output], scaler.spreads()[output]);
+        move |y| U::of(y.widen() * spread + offset)
     }
 }
 
-/// Writes `(value − offset)/spread` to `line`. Returns whether every value is finite.
-fn scale_finite<T: Real>(values: &[T], (offset, spread): (f64, f64), line: &mut [T]) -> bool {
-    let factor = spread.recip();
-    vectorized(
-        #[inline(always)]
-        move || {
-            let mut finite = 0u32;
-            for (cell, &value) in line.iter_mut().zip(values) {
-                finite += u32::from(value.abs() < T::infinity());
-                *cell = T::of((value.widen() - offset) * factor);
-            }
-            finite as usize == values.len()
-        },
-    )
+/// Whether `work` succeeds on every part. A single part wakes no thread.
+fn all_parts<P: Send>(parts: Vec<P>, work: impl Fn(P) -> bool + Sync + Send) -> bool {
+    if parts.len() == 1 { parts.into_iter().all(work) } else { parts.into_par_iter().all(work) }
+}
+
+/// Names a cell that is not finite.
+fn refuse(inputs: DMatrix<f64>) -> Result<(), InputError> {
+    check::finite("inputs", inputs.as_slice(), inputs.nrows())
 }

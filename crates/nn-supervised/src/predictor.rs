@@ -45,7 +45,7 @@ impl Mlp {
 
     /// A copy of the model that predicts single rows faster, computing in `T`.
     pub fn predictor<T: Real>(&self) -> Predictor<T> {
-        let weights: Vec<T> = self.network.weights.iter().map(|&weight| T::of(weight)).collect();
+        let weights = self.weights_in::<T>();
         let lay_abreast = |layer: &Layer| {
             let units = if layer.units < LEAST_UNITS_ABREAST { 0 } else { layer.units };
             let mut vectors = vec![[T::zero(); LANES]; units.div_ceil(LANES) * layer.unit_len()];
@@ -134,9 +134,9 @@ fn sum_abreast<T: Real>(vectors: &[[T; LANES]], inputs: &[T], sums: &mut [T]) {
 }
 
 #[inline(always)]
-fn softmax_of_row(sums: &mut [f64]) {
-    let largest = sums.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+pub(crate) fn softmax_of_row<T: Real>(sums: &mut [T]) {
+    let largest = sums.iter().copied().fold(T::neg_infinity(), T::max);
     sums.iter_mut().for_each(|sum| *sum = (*sum - largest).vector_exp());
-    let total: f64 = sums.iter().sum();
+    let total: T = sums.iter().copied().sum();
     sums.iter_mut().for_each(|sum| *sum /= total);
 }

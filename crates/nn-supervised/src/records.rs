@@ -8,7 +8,11 @@ use rayon::prelude::*;
 use crate::samples::cells;
 use crate::{Mlp, Samples, Targets};
 
-const BLOCK_ROWS: usize = 64;
+/// Shuffled rows are fetched from memory this many turns ahead.
+pub(crate) const READ_AHEAD: usize = 12;
+/// The rows that the starting error is judged on, when only its size matters.
+pub(crate) const GLANCE_ROWS: usize = 512;
+const BLOCK_ROWS: usize = 128;
 /// What packing a cell costs, in multiply-adds.
 const CELL_WORK: usize = 40;
 
@@ -41,17 +45,18 @@ impl<T: Real> Record<'_, T> {
 impl<T: Real> Records<T> {
     /// Packs valid samples that fit `model`.
     pub(crate) fn new(model: &Mlp, samples: &Samples) -> Self {
-        let (rows, inputs) = (samples.rows(), samples.inputs.ncols());
+        let (rows, inputs) = (samples.rows(), samples.input_count());
         let has_classes = samples.has_classes();
         let record_len = inputs + 2 + if has_classes { 1 } else { samples.outputs() };
         let mean_weight = samples.weights.map_or(1.0, |all| all.iter().sum::<f64>() / rows as f64);
         let pack = |first: usize, packed: &mut [T]| {
             let (mut columns, mut turned) = (Lines::default(), Lines::default());
+            let mut room = Vec::new();
             let mut records = packed.chunks_exact_mut(record_len);
             for rows in blocks(first..first + records.len(), BLOCK_ROWS) {
                 columns.reshape(record_len, rows.len());
                 for input in 0..inputs {
-                    let values = cells(samples.inputs, input, &rows);
+                    let values = samples.inputs.cells(input, rows.clone(), &mut room);
                     model.input_scaler.scale_into(input, values, columns.line_mut(input));
                 }
                 columns.line_mut(inputs).fill(T::one());

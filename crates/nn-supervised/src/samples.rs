@@ -2,29 +2,17 @@
 
 use std::ops::Range;
 
-use nn_core::check;
 use nn_core::nalgebra::DMatrix;
+use nn_core::{Columns, Moments, Targets, check};
 
 use crate::FitError;
 
-/// What the network should answer for each row.
-#[derive(Debug, Clone, Copy)]
-pub enum Targets<'a> {
-    /// Rows × outputs.
-    Numbers(&'a DMatrix<f64>),
-    /// One class a row.
-    Classes {
-        /// Each row's class, from 0.
-        labels: &'a [usize],
-        /// The number of classes, some of which may have no row.
-        count: usize,
-    },
-}
-
 /// Borrowed training data, with rows as samples. Fitting checks it.
+///
+/// The inputs are a [`DMatrix`], or any other [`Columns`].
 #[derive(Debug, Clone, Copy)]
 pub struct Samples<'a> {
-    pub(crate) inputs: &'a DMatrix<f64>,
+    pub(crate) inputs: &'a dyn Columns,
     pub(crate) targets: Targets<'a>,
     pub(crate) weights: Option<&'a [f64]>,
     pub(crate) validation: Option<&'a Samples<'a>>,
@@ -32,17 +20,17 @@ pub struct Samples<'a> {
 
 impl<'a> Samples<'a> {
     /// Rows of inputs with their targets.
-    pub fn new(inputs: &'a DMatrix<f64>, targets: Targets<'a>) -> Self {
+    pub fn new(inputs: &'a dyn Columns, targets: Targets<'a>) -> Self {
         Self { inputs, targets, weights: None, validation: None }
     }
 
     /// Rows with one or more numbers to predict.
-    pub fn regression(inputs: &'a DMatrix<f64>, targets: &'a DMatrix<f64>) -> Self {
+    pub fn regression(inputs: &'a dyn Columns, targets: &'a DMatrix<f64>) -> Self {
         Self::new(inputs, Targets::Numbers(targets))
     }
 
     /// Rows that each belong to one of `count` classes.
-    pub fn classification(inputs: &'a DMatrix<f64>, labels: &'a [usize], count: usize) -> Self {
+    pub fn classification(inputs: &'a dyn Columns, labels: &'a [usize], count: usize) -> Self {
         Self::new(inputs, Targets::Classes { labels, count })
     }
 
@@ -58,7 +46,7 @@ impl<'a> Samples<'a> {
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.inputs.nrows()
+        self.inputs.shape().0
     }
 
     pub(crate) fn outputs(&self) -> usize {
@@ -72,10 +60,19 @@ impl<'a> Samples<'a> {
         matches!(self.targets, Targets::Classes { .. })
     }
 
-    /// Checks the values and shapes. There may be no rows, as in one block of a larger source.
+    pub(crate) fn input_count(&self) -> usize {
+        self.inputs.shape().1
+    }
+
+    /// Checks the values and shapes.
     pub(crate) fn validate(&self) -> Result<(), FitError> {
+        self.validate_targets()?;
+        Ok(Moments::of_finite("inputs", self.inputs, None).map(drop)?)
+    }
+
+    /// Checks all but the inputs' values. There may be no rows, as in one block of a larger source.
+    pub(crate) fn validate_targets(&self) -> Result<(), FitError> {
         let rows = self.rows();
-        check::finite("inputs", self.inputs.as_slice(), rows)?;
         match self.targets {
             Targets::Numbers(targets) => {
                 check::count("rows of targets", rows, targets.nrows())?;

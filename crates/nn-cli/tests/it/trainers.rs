@@ -110,7 +110,7 @@ fn the_choice_of_trainer_counts_a_column_for_each_category() {
     let sandbox = Sandbox::new();
     sandbox.table("t.csv", "site,y", 6_000, |row| format!("s{},{}", row % 300, noise(row, 0)));
     let trained = sandbox.json("train t.csv --target y --hidden 20 --epochs 1 --validation 0 -o m");
-    assert_says(trained["method"].as_str().unwrap(), &["Adam", "chosen for the size"]);
+    assert_says(trained["method"].as_str().unwrap(), &["Adam", "chosen for the job"]);
 }
 
 #[test]
@@ -134,7 +134,9 @@ fn an_option_that_does_not_apply_is_an_error() {
     sandbox.table("t.csv", "x,y", 20, |row| format!("{row}.5,{}", row * row));
     let refused = [
         ("--hidden 2 --trainer lm --rate 0.1", "--rate"),
-        ("--hidden 2 --momentum 0.5", "--momentum"),
+        ("--hidden 2 --momentum 0.5 --dropout 0.1", "--momentum"),
+        ("--hidden 2 --output-activation softmax", "a numeric target"),
+        ("--model cpn --rate 0.5,0.1", "textbook"),
         ("--hidden 2 --trainer rprop --batch 4", "--batch"),
         ("--hidden 2 --trainer lbfgs --dropout 0.1", "--dropout"),
         ("--hidden 2 --trainer adam --regularize bayes", "--regularize"),
@@ -150,4 +152,29 @@ fn an_option_that_does_not_apply_is_an_error() {
     for (options, named) in refused {
         sandbox.fails(2, &format!("train t.csv --target y {options} -o m"), &[named]);
     }
+}
+
+#[test]
+fn options_that_only_some_trainers_take_choose_among_those() {
+    let sandbox = Sandbox::new();
+    sandbox.table("t.csv", "x,y", 20, |row| format!("{row}.5,{}", ["low", "high"][row / 10]));
+    for (options, method) in [
+        ("--hidden 2 --momentum 0.5", "backpropagation"),
+        ("--hidden 2 --rate 0.1", "backpropagation"),
+        ("--hidden 2 --rate 0.01 --dropout 0.1", "Adam"),
+        ("--hidden 2 --learn-activation", "L-BFGS"),
+        ("--model perceptron --output-activation softmax", "Levenberg"),
+        ("--model cpn --form textbook --rate 0.5,0.1", "Grossberg"),
+    ] {
+        let trained = sandbox.json(&format!("train t.csv -t y {options} --validation 0 -o m"));
+        assert_says(trained["method"].as_str().unwrap(), &[method]);
+    }
+}
+
+#[test]
+fn a_target_that_a_step_never_gives_is_named_by_its_line() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "x,y\n1,0\n2,\n3,1\n4,0.5\n");
+    let train = "train t.csv -t y --model perceptron --output-activation step --scale none -o m";
+    sandbox.fails(1, train, &["t.csv, line 5, column \"y\"", "step"]);
 }

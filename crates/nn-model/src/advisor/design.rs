@@ -5,9 +5,10 @@ use nn_supervised::{Activation, Adam, LevenbergMarquardt, MlpConfig, Schedule};
 use rand::seq::IndexedRandom;
 
 use crate::summary::counted;
-use crate::train::configure::{self, Size, layers_in_words};
+use crate::train::configure::{self, layers_in_words};
 use crate::train::problem::Part;
 use crate::train::recipe::{Method, Recipe};
+use crate::train::size::Size;
 use crate::{Result, TrainOptions, TrainerName};
 
 /// The lengths at which a family is tried. Each rung does four times the work of the one before.

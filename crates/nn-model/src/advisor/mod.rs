@@ -11,8 +11,8 @@ mod search;
 use std::time::{Duration, Instant};
 
 use self::search::Search;
-use crate::train::configure::Size;
 use crate::train::problem::Part;
+use crate::train::size::Size;
 use crate::{Effort, Ensemble, Monitor, Record, Result, TrainOptions};
 
 /// Multiply-adds that two ordinary cores manage in a second of training.

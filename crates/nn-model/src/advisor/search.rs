@@ -14,9 +14,9 @@ use crate::explain::even_sample;
 use crate::model::{sharpen, stacked};
 use crate::monitor::Watcher;
 
-use crate::train::configure::Size;
 use crate::train::problem::Part;
 use crate::train::recipe::Fit;
+use crate::train::size::Size;
 use crate::{Error, Monitor, Result};
 
 /// With many folds, each fit learns from nearly all rows, and is fit to be a member of the model.

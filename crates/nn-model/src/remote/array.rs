@@ -105,9 +105,15 @@ impl Model {
             let row: Vec<f64> = columns.iter().map(|&column| array.cells[column].widen()).collect();
             return self.predict_row(&row).ok().filter(|outputs| are_finite(outputs));
         }
+        let mut answers = vec![0.0; array.rows * outputs];
+        // A network checks its inputs as it reads them, which spares the usual model several passes.
+        if let Some(mlp) = self.network_for(array, columns)
+            && mlp.predict_rows(array.cells, &mut answers).is_ok()
+        {
+            return answers.par_chunks(BLOCK_CELLS).all(are_finite).then_some(answers);
+        }
         let widths = self.ensemble.members.iter().map(|member| member.encoding.width());
         let block_rows = (BLOCK_CELLS / widths.max()?).clamp(BLOCK_ROWS.0, BLOCK_ROWS.1);
-        let mut answers = vec![0.0; array.rows * outputs];
         let fill = |(block, answers): (usize, &mut [f64])| {
             let rows = block * block_rows..block * block_rows + answers.len() / outputs;
             let mean = self.block_outputs(&array.gather(rows, columns))?;
@@ -120,15 +126,19 @@ impl Model {
         Some(answers)
     }
 
-    fn block_outputs<T: Cell>(&self, inputs: &DMatrix<T>) -> Option<DMatrix<f64>> {
-        // A network checks its inputs as it reads them, which spares the usual model two passes.
-        if let [only] = &self.ensemble.members[..]
+    /// The network that gives the model's answers for the array's rows as they are, if one does.
+    fn network_for<T: Cell>(&self, array: Array<T>, columns: &[usize]) -> Option<&Mlp> {
+        let [only] = &self.ensemble.members[..] else { return None };
+        let is_direct = array.by_rows
+            && columns.iter().copied().eq(0..array.cells.len() / array.rows)
             && self.ensemble.sharpness == 1.0
-            && changes_nothing(&only.encoding, inputs.ncols())
-            && let Ok(outputs) = T::outputs(only, inputs, self.classes().is_some())
-        {
-            return Some(outputs);
-        }
+            && changes_nothing(&only.encoding, columns.len());
+        let is_precise =
+            |mlp: &&Mlp| size_of::<T>() == size_of::<f64>() || suits_single_precision(mlp);
+        only.plain_network(self.classes().is_some()).filter(|mlp| is_direct && is_precise(mlp))
+    }
+
+    fn block_outputs<T: Cell>(&self, inputs: &DMatrix<T>) -> Option<DMatrix<f64>> {
         let is_complete = are_finite(inputs.as_slice());
         if !is_complete && inputs.iter().any(|cell| cell.is_infinite()) {
             return None;

@@ -3,9 +3,10 @@
 use nn_data::{Column, Labels, Table, Tag, Values};
 use nn_supervised::Stream;
 
-use crate::train::configure::{self, Size};
+use crate::train::configure;
 use crate::train::problem::Problem;
 use crate::train::recipe::Method;
+use crate::train::size::Size;
 use crate::{
     EpochError, Learner, Model, ModelKind, Monitor, Record, Result, RowCounts, TrainJob,
     TrainOptions, TrainerName, Validation,

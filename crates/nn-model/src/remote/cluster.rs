@@ -9,8 +9,9 @@ use crate::error::refuse_given;
 use crate::model::{classes_of, output_count};
 use crate::monitor::Watcher;
 use crate::self_organising::source::{self as map, MapSource};
-use crate::train::configure::{self, Size};
+use crate::train::configure;
 use crate::train::recipe::{Fit, Method};
+use crate::train::size::Size;
 use crate::unsupervised::{MapJob, MapOptions, MapStart, Mode};
 use crate::{
     Course, Error, Learner, Member, Model, ModelKind, Monitor, Record, Result, RowCounts, Start,
@@ -50,7 +51,7 @@ pub fn train(
     let Fitted { model, summary } =
         config.seed(options.seed).fit_source(&mut source, &mut watcher)?;
     let found = summary.regularization.as_ref();
-    let kept = summary.kept_epoch.checked_sub(1).and_then(|at| summary.history.get(at));
+    let kept = summary.run.kept_epoch.checked_sub(1).and_then(|at| summary.run.history.get(at));
     let scores = [
         ("effective_weights", found.map(|found| found.effective_weights)),
         ("noise", found.and_then(|found| found.noise)),
@@ -63,7 +64,7 @@ pub fn train(
             left_out: survey.rows - source.rows,
             ..Default::default()
         },
-        course: Course::new(summary.stop, summary.kept_epoch, &summary.history),
+        course: Course::new(summary.run.stop, summary.run.kept_epoch, &summary.run.history),
         scores: named_scores(scores),
         ..Record::default()
     };

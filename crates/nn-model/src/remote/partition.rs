@@ -7,7 +7,8 @@ use nn_supervised::source::{InMemory, Source};
 use super::message::{Answer, Request, from_bytes, misunderstood, to_bytes};
 use super::survey::{Layout, Survey};
 use crate::self_organising::source::{self as map, MapSource, RowBlock};
-use crate::train::problem::{Encoded, Problem};
+use crate::train::encoded::Encoded;
+use crate::train::problem::Problem;
 use crate::{Result, TrainOptions};
 
 /// Some rows of a table that is spread over a cluster, encoded as all the others are.
@@ -15,7 +16,7 @@ pub struct Partition(Rows);
 
 enum Rows {
     None,
-    Supervised(Encoded),
+    Supervised(Encoded<'static>),
     Map(Box<RowBlock<'static>>),
 }
 
@@ -39,7 +40,7 @@ impl Partition {
         }
         let options = TrainOptions { weight: survey.weight, ..TrainOptions::default() };
         let problem = Problem::new(&schema, table, &options)?;
-        Ok(Self(Rows::Supervised(problem.part(&problem.rows).encode(&encoding, false))))
+        Ok(Self(Rows::Supervised(problem.part(&problem.rows).encode(&encoding, false).into_held())))
     }
 
     /// The sums over these rows that a trainer's `request` asks for.
@@ -59,7 +60,7 @@ impl Partition {
 }
 
 fn sums(encoded: &Encoded, request: Request) -> Result<Answer> {
-    let (mut source, rows) = (InMemory::new(encoded.samples())?, encoded.inputs.nrows());
+    let (mut source, rows) = (InMemory::new(encoded.samples())?, encoded.samples().rows());
     let answer = match request {
         Request::Statistics => {
             source.statistics().map(|statistics| Answer::Statistics { statistics, rows })

@@ -4,7 +4,9 @@ use nn_core::check;
 use nn_supervised::Penalty;
 
 use super::TrainerName::{self, Adam, Backprop, Delta, Hebb, Lbfgs, Lm, Perceptron, Rprop};
-use super::{ModelKind, Regularize, Schedule, TrainOptions, Validation};
+use super::{
+    CounterForm, ErrorFunction, ModelKind, Regularize, Schedule, TrainOptions, Validation,
+};
 use crate::error::refuse_given;
 use crate::{Error, Learner, Model, Result, Scale};
 
@@ -31,11 +33,12 @@ impl TrainOptions {
     }
 
     /// Each option that only some trainers take: its flag, whether it was given, and those trainers.
-    fn trainer_options(&self) -> [(&'static str, bool, &'static [TrainerName]); 13] {
+    fn trainer_options(&self) -> [(&'static str, bool, &'static [TrainerName]); 14] {
         let is_bayesian = matches!(self.regularize, Some(Regularize(Penalty::Bayesian(_))));
         [
             ("--regularize bayes", is_bayesian, &[Lm]),
             ("--regularize", self.regularize.is_some(), NETWORK),
+            ("--output-activation softmax", self.asks_for_softmax(), NETWORK),
             ("--error", self.error.is_some(), FIRST_ORDER),
             ("--learn-activation", self.learn_activation, FIRST_ORDER),
             ("--batch", self.batch.is_some(), &[Backprop, Adam]),
@@ -113,6 +116,8 @@ pub(super) fn check(options: &TrainOptions, resumed: Option<&Model>) -> Result<(
         &[("--learning-curve", o.learning_curve && o.validation.is_some())],
         "training with --validation",
     )?;
+    let is_other_error = o.error.is_some_and(|error| error != ErrorFunction::CrossEntropy);
+    refuse_given(&[("this --error", is_other_error && o.asks_for_softmax())], "softmax")?;
     let shape = [
         ("--hidden", o.hidden.is_some()),
         ("--activation", o.activation.is_some()),
@@ -190,9 +195,15 @@ pub(super) fn check(options: &TrainOptions, resumed: Option<&Model>) -> Result<(
                 ("--class-weights", o.class_weights.is_some()),
                 ("--init zeros", o.init == Some(super::Start::Zeros)),
             ];
-            let trainers = o
-                .trainer_options()
-                .map(|(flag, given, _)| (flag, given && !["--rate", "--order"].contains(&flag)));
+            let own = ["--rate", "a --rate for each layer", "--order"];
+            let trainers =
+                o.trainer_options().map(|(flag, given, _)| (flag, given && !own.contains(&flag)));
+            let layers = if o.form == Some(CounterForm::Textbook) { 2 } else { 1 };
+            let has_spare_rates = o.rate.as_ref().is_some_and(|rates| rates.len() > layers);
+            refuse_given(
+                &[("a further --rate", has_spare_rates)],
+                "--model cpn, whose second layer has a rate only in --form textbook",
+            )?;
             refuse_given(&[&shape[..], &network, &trainers].concat(), "--model cpn")?;
         }
     }

@@ -1,6 +1,6 @@
 //! From the options to the settings of a learner.
 
-use nn_data::{Encoding, Kind, Source};
+use nn_data::Source;
 use nn_supervised::{
     Adam, Backprop, Init, Lbfgs, LevenbergMarquardt, Loss, MlpConfig, Penalty, PerceptronConfig,
     PerceptronRule, Rprop, Trainer,
@@ -10,9 +10,11 @@ use nn_unsupervised::{CounterConfig, Decay, MapConfig};
 use super::grow::Growth;
 use super::problem::{Part, Problem};
 use super::recipe::{Method, Recipe};
+use super::size::Size;
 use super::{
     CounterForm, ErrorFunction, ModelKind, Regularize, Schedule, Start, TrainOptions, TrainerName,
 };
+use crate::error::refuse_given;
 use crate::summary::figure;
 use crate::{Error, Learner, Member, Result, Scale, weights};
 
@@ -31,66 +33,6 @@ pub(crate) trait Given: Sized {
 
 impl<Config> Given for Config {}
 
-/// The dimensions of a problem.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Size {
-    pub(crate) rows: usize,
-    /// Encoded inputs, without ramps.
-    pub(crate) inputs: usize,
-    /// Those of them that are numbers.
-    pub(crate) numbers: usize,
-    pub(crate) outputs: usize,
-    pub(crate) classifies: bool,
-}
-
-impl Size {
-    pub(crate) fn of(problem: &Problem, options: &TrainOptions) -> Self {
-        let schema = problem.schema;
-        let columns = |input: &nn_data::Input| match &input.kind {
-            Kind::Categories(labels) if labels.len() > 2 => labels.len(),
-            _ => 1,
-        };
-        Self {
-            rows: problem.rows.len(),
-            // Only a strict limit must count the flags for missing cells, which takes a pass.
-            inputs: match options.max_weights {
-                Some(_) => {
-                    Encoding::fit(schema, &problem.inputs, Some(&problem.rows), Default::default())
-                        .width()
-                }
-                None => schema.inputs.iter().map(columns).sum(),
-            },
-            numbers: schema.inputs.iter().filter(|input| input.kind == Kind::Number).count(),
-            outputs: problem.outputs(),
-            classifies: problem.classifies(),
-        }
-    }
-
-    /// The weights of a network with these hidden layers.
-    pub(crate) fn weights(&self, hidden: &[usize]) -> usize {
-        let (fed, feeding) =
-            (hidden.iter().chain([&self.outputs]), [&self.inputs].into_iter().chain(hidden));
-        fed.zip(feeding).fold(0, |sum, (units, inputs)| {
-            units.saturating_mul(inputs.saturating_add(1)).saturating_add(sum)
-        })
-    }
-
-    /// The most units that one hidden layer can have within `--max-weights`.
-    pub(crate) fn units_within(&self, most_weights: Option<usize>) -> Result<usize> {
-        let Some(most) = most_weights else { return Ok(usize::MAX) };
-        match most.saturating_sub(self.outputs) / (self.inputs + 1 + self.outputs) {
-            0 => Err(Error::unsuitable(
-                format!(
-                    "--max-weights {most} is too few: one hidden unit already takes {}",
-                    self.weights(&[1])
-                ),
-                "raise it, choose fewer --inputs, or use --model perceptron",
-            )),
-            units => Ok(units),
-        }
-    }
-}
-
 /// The recipe for a new model.
 pub(super) fn fresh(
     options: &TrainOptions,
@@ -98,6 +40,8 @@ pub(super) fn fresh(
     problem: &Problem,
     size: Size,
 ) -> Result<Recipe> {
+    let is_misplaced = options.asks_for_softmax() && !size.classifies;
+    refuse_given(&[("--output-activation softmax", is_misplaced)], "a numeric target")?;
     let mut recipe = match kind {
         ModelKind::Mlp if options.grow => grown(options, size)?,
         ModelKind::Mlp => {
@@ -154,19 +98,22 @@ pub(super) fn resumed(
     })
 }
 
-/// The trainer that the user named, or else the one that suits the size.
+/// The trainer that the user named, or else the one that suits the size and takes their options.
 pub(crate) fn trainer_name(options: &TrainOptions, hidden: &[usize], size: Size) -> TrainerName {
-    let is_bayesian = matches!(options.regularize, Some(Regularize(Penalty::Bayesian(_))));
+    use TrainerName::{Adam, Backprop, Lbfgs, Lm};
     options.trainer.unwrap_or_else(|| {
-        match Trainer::suited_to(size.weights(hidden), size.rows, size.outputs) {
-            _ if is_bayesian => TrainerName::Lm,
+        let suited = match Trainer::suited_to(size.weights(hidden), size.rows, size.outputs) {
+            // A rate means the textbook's, which would be far too high for Adam.
+            _ if options.rate.is_some() => Backprop,
             Trainer::LevenbergMarquardt(_)
-                if size.classifies && options.output_activation.is_some() =>
+                if size.classifies && options.output_curve().is_some() =>
             {
-                TrainerName::Lbfgs
+                Lbfgs
             }
-            suited => suited.name().parse().unwrap_or(TrainerName::Adam),
-        }
+            suited => suited.name().parse().unwrap_or(Adam),
+        };
+        let takes_options = |&name: &TrainerName| options.check_trainer(name).is_ok();
+        [suited, Lbfgs, Adam, Backprop, Lm].into_iter().find(takes_options).unwrap_or(suited)
     })
 }
 
@@ -176,7 +123,7 @@ pub(crate) fn network(options: &TrainOptions, hidden: &[usize], size: Size) -> R
     options.check_trainer(name)?;
     let (trainer, mut training) = trainer(options, name);
     if options.trainer.is_none() {
-        training.push_str(" (chosen for the size)");
+        training.push_str(" (chosen for the job)");
     }
     let decay =
         options.regularize.filter(|_| name != TrainerName::Lm).map(|Regularize(penalty)| {
@@ -197,7 +144,7 @@ pub(crate) fn network(options: &TrainOptions, hidden: &[usize], size: Size) -> R
         .scale(options.scale != Some(Scale::None))
         .learn_activation(options.learn_activation)
         .given(options.activation, MlpConfig::activation)
-        .given(options.output_activation, MlpConfig::output_activation)
+        .given(options.output_curve(), MlpConfig::output_activation)
         .given(options.epochs, MlpConfig::epochs)
         .given(options.goal, MlpConfig::goal)
         .given(options.patience, MlpConfig::patience)
@@ -292,8 +239,11 @@ pub(crate) fn grown(options: &TrainOptions, size: Size) -> Result<Recipe> {
 }
 
 fn single_layer(options: &TrainOptions, size: Size) -> Result<Recipe> {
+    if options.asks_for_softmax() {
+        return network(options, &[], size);
+    }
     let usual = if size.classifies { TrainerName::Perceptron } else { TrainerName::Delta };
-    let is_stepped = options.output_activation.map(|activation| !activation.is_differentiable());
+    let is_stepped = options.output_curve().map(|activation| !activation.is_differentiable());
     let by_activation = is_stepped
         .map(|is_stepped| if is_stepped { TrainerName::Perceptron } else { TrainerName::Delta });
     let name = options.trainer.or(by_activation).unwrap_or(usual);
@@ -307,7 +257,7 @@ fn single_layer(options: &TrainOptions, size: Size) -> Result<Recipe> {
     let config = PerceptronConfig::default()
         .rule(rule)
         .scale(options.scale != Some(Scale::None))
-        .given(options.output_activation, PerceptronConfig::activation)
+        .given(options.output_curve(), PerceptronConfig::activation)
         .given(options.rate.as_ref().map(|rates| rates[0]), PerceptronConfig::rate)
         .given(options.pocket.then_some(true), PerceptronConfig::pocket)
         // Someone who follows the rule by hand wants its last weights.
@@ -331,13 +281,15 @@ fn counter(options: &TrainOptions) -> Recipe {
         .given(options.rate.as_ref().map(|rates| Decay::constant(rates[0])), MapConfig::rate)
         .given(options.order.map(Into::into), MapConfig::order);
     let form = options.form.unwrap_or(CounterForm::Refined);
-    let config = CounterConfig::new().given(options.neighbours, CounterConfig::neighbours).form(
-        match form {
+    let output_rate = options.rate.as_ref().and_then(|rates| rates.get(1));
+    let config = CounterConfig::new()
+        .given(options.neighbours, CounterConfig::neighbours)
+        .given(output_rate.map(|&rate| Decay::constant(rate)), CounterConfig::output_rate)
+        .form(match form {
             CounterForm::Refined => nn_unsupervised::CounterForm::Refined,
             CounterForm::Means => nn_unsupervised::CounterForm::Means,
             CounterForm::Textbook => nn_unsupervised::CounterForm::Textbook,
-        },
-    );
+        });
     Recipe::new(
         Method::Counter(config, map),
         "counter-propagation".into(),

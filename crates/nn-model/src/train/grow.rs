@@ -43,8 +43,10 @@ impl Growth {
         let parts =
             split.as_ref().map(|split| (problem.part(&split.train), problem.part(&split.test)));
         let (learning, watched) = parts.unwrap_or((train, validation.unwrap_or(train)));
-        let (learned, watched_inputs) =
-            (learning.encode(encoding, false), watched.encode(encoding, false).inputs);
+        let (learned, watched_inputs) = (
+            learning.encode(encoding, false),
+            watched.encode(encoding, false).inputs.into_matrix(),
+        );
         let from = |start: &Mlp| {
             let config = self.config.clone().hidden([start.network().layers()[0].units]).seed(seed);
             config.init(Init::Weights(start.network().weights().to_vec()))
@@ -73,7 +75,7 @@ impl Growth {
                 rows: watched.rows.len(),
                 share: 0.0,
             });
-            let is_done = matches!(fitted.summary.stop, Stop::Cancelled | Stop::Goal);
+            let is_done = matches!(fitted.summary.run.stop, Stop::Cancelled | Stop::Goal);
             if is_done || units >= self.most_units || trials.len() > best_trial + PATIENCE {
                 break;
             }
@@ -82,7 +84,7 @@ impl Growth {
             fitted = from(&wider).fit_observed(&learned.samples(), observer)?;
         }
         trials[best_trial].share = 1.0;
-        if validation.is_some() || fitted.summary.stop == Stop::Cancelled {
+        if validation.is_some() || fitted.summary.run.stop == Stop::Cancelled {
             return Ok(best);
         }
         Ok(from(&best.model).fit_observed(&train.encode(encoding, false).samples(), observer)?)

@@ -2,9 +2,11 @@
 
 pub(crate) mod assess;
 pub(crate) mod configure;
+pub(crate) mod encoded;
 pub(crate) mod grow;
 pub(crate) mod problem;
 pub(crate) mod recipe;
+pub(crate) mod size;
 
 mod applies;
 mod cv;
@@ -17,12 +19,13 @@ use std::io::Write;
 
 use nn_core::check;
 use nn_data::{Bounds, Coverage, ReadAs, Roles, Schema, Source, Split, Table};
+use nn_supervised::FitError;
 
 use self::assess::{Assessment, Tested, fit_linear, learning_curve, test_splits};
 pub use self::cv::{CrossValidation, CvOptions};
 pub use self::options::{
-    CounterForm, DayOrder, Effort, ErrorFunction, ModelKind, Regularize, Schedule, Start, Task,
-    TrainOptions, TrainerName, Validation,
+    CounterForm, DayOrder, Effort, ErrorFunction, ModelKind, OutputActivation, Regularize,
+    Schedule, Start, Task, TrainOptions, TrainerName, Validation,
 };
 use self::plan::Plan;
 use self::problem::{Part, Problem};
@@ -68,12 +71,7 @@ impl TrainJob {
                 reader.want(wanted.into_iter().filter(|&(at, _)| seen.insert(at)));
                 reading.missing = reading.missing.or_else(|| model.missing.clone());
                 let (table, missing) = (reader.read_all()?, reading.missing.clone());
-                Dataset {
-                    table,
-                    roles: Roles::default(),
-                    missing,
-                    remarks: reader.remarks().to_vec(),
-                }
+                Dataset { table, roles: Roles::default(), missing }
             }
         };
         Ok(Self { dataset, options, resumed, reading })
@@ -106,7 +104,7 @@ impl TrainJob {
                     "the model of --from predicts {own}, so --target must name that"
                 )));
             }
-            return Ok((model.schema.clone(), self.dataset.remarks.clone()));
+            return Ok((model.schema.clone(), table.remarks().to_vec()));
         }
         self.dataset.infer_schema(Roles {
             targets: targets
@@ -155,15 +153,26 @@ impl TrainJob {
         let trace = trace
             .map(|out| Result::Ok(Trace::new(out, &plan.weight_names(train, options)?)))
             .transpose()?;
-        let (ensemble, mut record) = plan.fit(train, validation, options.seed, monitor, trace)?;
+        let earlier = self.resumed.as_ref().map(Model::record);
+        // These need no model, and many trainers leave a thread free.
+        let (fitted, (sketch, coverage)) = side_by_side(
+            train,
+            || plan.fit(train, validation, options.seed, monitor, trace),
+            || {
+                (
+                    seen::sketch(train, earlier.map_or(&[], |record| &record.seen)),
+                    self.coverage(train),
+                )
+            },
+        );
+        let (ensemble, mut record) = fitted.map_err(|error| self.placed(error, train))?;
         record.rows = RowCounts {
             used: train.rows.len(),
             validation: validation.map_or(0, |part| part.rows.len()),
             ..self.row_counts(&problem)
         };
         score_training(train, &ensemble, &mut record)?;
-        let earlier = self.resumed.as_ref().map(Model::record);
-        record.seen = seen::sketch(train, earlier.map_or(&[], |record| &record.seen));
+        record.seen = sketch;
         let obstacle = self.obstacle_to_estimate(train, validation, &record);
         record.notes.extend(obstacle.map(|why| format!("{why}, so there is no held-out estimate")));
         let estimated = match validation {
@@ -191,14 +200,25 @@ impl TrainJob {
         }
         notes.append(&mut record.notes);
         record.notes = notes;
-        let coverage = self.coverage(train)?;
         Ok(Model {
             schema: schema.clone(),
-            coverage,
+            coverage: coverage?,
             missing: self.dataset.missing.clone(),
             ensemble,
             record,
         })
+    }
+
+    /// Speaks of the table's line where a learner speaks of its own row.
+    fn placed(&self, error: Error, train: Part) -> Error {
+        let Error::Network(FitError::Unreachable { row, activation }) = error else { return error };
+        let table = &self.dataset.table;
+        let target = table.find(train.problem.schema.targets.names()[0]).unwrap_or_default();
+        let place = table.place(train.rows[row] as usize, target);
+        Error::unsuitable(
+            format!("{place}: this row has a target that the {activation} activation never gives"),
+            "use --trainer delta for numbers, or --task classify",
+        )
     }
 
     /// Whether the model of `--from` has learned from rows of `part`.
@@ -287,6 +307,20 @@ impl TrainJob {
         let bounds =
             model.coverage.bounds().iter().zip(inputs.columns()).zip(&schema.inputs).map(widen);
         Ok(Coverage::new(bounds.collect(), schema)?)
+    }
+}
+
+/// Runs two jobs on `part`, at once if it is large or a second thread is at hand.
+fn side_by_side<A: Send, B: Send>(
+    part: Part,
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    const LEAST_CELLS: usize = 100_000;
+    let is_large = part.rows.len() * part.problem.schema.inputs.len() >= LEAST_CELLS;
+    match is_large || rayon::current_thread_index().is_some() {
+        true => rayon::join(first, second),
+        false => (first(), second()),
     }
 }
 

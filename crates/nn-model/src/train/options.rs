@@ -73,7 +73,7 @@ pub struct TrainOptions {
     pub activation: Option<Activation>,
     /// The output units' activation [default: linear, softmax for classes, step for a perceptron]
     #[cfg_attr(feature = "clap", arg(long, value_name = "NAME[:PARAM]", help_heading = "Network"))]
-    pub output_activation: Option<Activation>,
+    pub output_activation: Option<OutputActivation>,
     /// Learn each layer's activation parameter along with the weights
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Network"))]
     pub learn_activation: bool,
@@ -128,7 +128,7 @@ pub struct TrainOptions {
     /// Rows for each update; 0 means all of them
     #[cfg_attr(feature = "clap", arg(long, value_name = "N", help_heading = "Training"))]
     pub batch: Option<usize>,
-    /// The learning rate; for backprop, also a list with one for each layer
+    /// The learning rate; for backprop and cpn, also a list with one for each layer
     #[cfg_attr(
         feature = "clap",
         arg(long, value_name = "R", value_delimiter = ',', help_heading = "Training")
@@ -177,6 +177,18 @@ impl TrainOptions {
             .into_iter()
             .filter_map(Option::as_deref)
             .collect()
+    }
+
+    /// The activation of each output unit by itself, if one was given.
+    pub(crate) fn output_curve(&self) -> Option<Activation> {
+        match self.output_activation? {
+            OutputActivation::Each(activation) => Some(activation),
+            OutputActivation::Softmax => None,
+        }
+    }
+
+    pub(crate) fn asks_for_softmax(&self) -> bool {
+        self.output_activation == Some(OutputActivation::Softmax)
     }
 
     /// The files that these options will have read.
@@ -298,6 +310,23 @@ choice! {
 impl From<DayOrder> for nn_data::DateOrder {
     fn from(order: DayOrder) -> Self {
         if order == DayOrder::Dmy { Self::DayFirst } else { Self::MonthFirst }
+    }
+}
+
+/// What the output units do with their sums. It parses from `softmax`, or as an [`Activation`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum OutputActivation {
+    /// Together they turn them into the probabilities of classes.
+    Softmax,
+    /// Each applies this to its own.
+    Each(Activation),
+}
+
+impl FromStr for OutputActivation {
+    type Err = <Activation as FromStr>::Err;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if text == "softmax" { Ok(Self::Softmax) } else { text.parse().map(Self::Each) }
     }
 }
 

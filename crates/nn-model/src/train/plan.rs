@@ -4,9 +4,10 @@ use nn_core::random::derive_seed;
 use nn_data::Split;
 
 use super::assess::each;
-use super::configure::{self, Size};
+use super::configure;
 use super::problem::{Part, Problem};
 use super::recipe::{Fit, Recipe};
+use super::size::Size;
 use super::{ModelKind, TrainJob, TrainOptions, Validation, can_test};
 use crate::advisor::Advisor;
 use crate::error::refuse_given;

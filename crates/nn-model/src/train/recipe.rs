@@ -1,6 +1,6 @@
 //! One way to turn some rows into a member of a model: an encoding and a learner's settings.
 
-use nn_core::{Fitted, Moments, Observer, check};
+use nn_core::{Columns, Fitted, Moments, Observer, check};
 use nn_data::{Encoding, EncodingOptions, Step};
 use nn_supervised::{
     Lbfgs, Mlp, MlpConfig, MlpSummary, PerceptronConfig, PerceptronSummary, Scaler,
@@ -8,8 +8,9 @@ use nn_supervised::{
 use nn_unsupervised::{CounterConfig, MapConfig};
 
 use super::configure::Given;
+use super::encoded::Encoded;
 use super::grow::Growth;
-use super::problem::{Encoded, Part, Problem};
+use super::problem::{Part, Problem};
 use super::ridge;
 use crate::explain::importance;
 use crate::monitor::cancellable;
@@ -183,8 +184,9 @@ impl Recipe {
                 return Ok(Fit { member, record });
             }
             Method::Mlp(config) => {
-                let scaler =
-                    (self.least_spread > 0.0).then(|| self.gentle_scaler(&encoding, &encoded));
+                let scaler = (self.least_spread > 0.0)
+                    .then(|| self.gentle_scaler(&encoding, &encoded))
+                    .transpose()?;
                 let config = config.clone().seed(seed).given(scaler, MlpConfig::input_scaler);
                 let fitted = match start {
                     Some(start) => config.resume(start, &samples, observer)?,
@@ -207,15 +209,17 @@ impl Recipe {
                 model
             }
             Method::Counter(config, map) => {
-                let targets = match encoded.classes {
-                    Some(count) => {
-                        nn_unsupervised::Targets::Classes { of_rows: &encoded.labels, count }
+                let targets = match encoded.targets() {
+                    nn_core::Targets::Classes { labels, count } => {
+                        nn_unsupervised::Targets::Classes { of_rows: labels, count }
                     }
-                    None => nn_unsupervised::Targets::Numbers(&encoded.numbers),
+                    nn_core::Targets::Numbers(numbers) => {
+                        nn_unsupervised::Targets::Numbers(numbers)
+                    }
                 };
                 let config = config.clone().map(map.clone().seed(seed));
                 let Fitted { model, summary } =
-                    config.fit_observed(&encoded.inputs, targets, observer)?;
+                    config.fit_observed(&encoded.inputs.matrix(), targets, observer)?;
                 record.course =
                     Course::new(summary.run.stop, summary.run.kept_epoch, &summary.run.history);
                 return Ok(Fit {
@@ -234,14 +238,14 @@ impl Recipe {
         Ok(Fit { member, record })
     }
 
-    fn gentle_scaler(&self, encoding: &Encoding, encoded: &Encoded) -> Scaler {
-        let mut columns = Moments::of_columns(&encoded.inputs);
+    fn gentle_scaler(&self, encoding: &Encoding, encoded: &Encoded) -> Result<Scaler> {
+        let mut columns = Moments::of_finite("inputs", &encoded.inputs, None)?;
         for (column, feature) in columns.iter_mut().zip(encoding.features()) {
             let share =
                 if matches!(feature.step, Step::Number { .. }) { 0.2 } else { self.least_spread };
             column.deviation = column.deviation.max(share * column.max - share * column.min);
         }
-        Scaler::standard(&columns)
+        Ok(Scaler::standard(&columns))
     }
 
     /// `encoding` without the inputs that this recipe's fit hardly uses. It sees only `train`, so the
@@ -284,7 +288,7 @@ impl Recipe {
         const HEADROOM: f64 = 3.0;
         let earlier = self.resumed.as_ref().and_then(|member| member.log_ceiling);
         let ceiling = (encoded.numbers.max() + HEADROOM).max(earlier.unwrap_or(-700.0)).min(700.0);
-        let (outputs, scaler) = (mlp.predict(&encoded.inputs)?, mlp.target_scaler());
+        let (outputs, scaler) = (mlp.predict(&encoded.inputs.matrix())?, mlp.target_scaler());
         let total =
             |logs: &[f64]| logs.iter().map(|log| (log.min(ceiling) - ceiling).exp()).sum::<f64>();
         let offset = |at: usize| {
@@ -346,7 +350,7 @@ fn enter_network(
     record: &mut Record,
 ) -> Result<Mlp> {
     let Fitted { model, summary } = fitted;
-    record.course = Course::new(summary.stop, summary.kept_epoch, &summary.history);
+    record.course = Course::new(summary.run.stop, summary.run.kept_epoch, &summary.run.history);
     if let Some(found) = summary.regularization {
         record.scores.push(("effective_weights".into(), found.effective_weights));
         record.scores.extend(found.noise.map(|noise| ("noise".into(), noise)));
@@ -362,7 +366,7 @@ fn enter_network(
 }
 
 fn enter_perceptron(summary: &PerceptronSummary, record: &mut Record) {
-    record.course = Course::new(summary.stop, summary.kept_epoch, &summary.history);
+    record.course = Course::new(summary.run.stop, summary.run.kept_epoch, &summary.run.history);
     if let Some(mistakes) = summary.mistakes.filter(|&mistakes| mistakes > 0) {
         record.notes.push(format!(
             "the perceptron found no separating line or plane: it gets {} wrong",

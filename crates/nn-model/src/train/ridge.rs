@@ -6,7 +6,7 @@ use nn_core::nalgebra::DMatrix;
 use nn_core::{Moments, Scaler};
 use nn_supervised::{Activation, Mlp, Network};
 
-use super::problem::Encoded;
+use super::encoded::Encoded;
 use crate::Result;
 
 /// The most rows or columns, whichever are fewer, for which the direct solution is quick.
@@ -28,7 +28,8 @@ fn standardize(matrix: &mut DMatrix<f64>, weights: &[f64]) -> Scaler {
 }
 
 pub(super) fn fit(encoded: Encoded) -> Result<Mlp> {
-    let Encoded { inputs: mut x, numbers: mut y, weights, .. } = encoded;
+    let Encoded { inputs, numbers: mut y, weights, .. } = encoded;
+    let mut x = inputs.into_matrix();
     let (rows, columns) = x.shape();
     let weights = weights.unwrap_or_else(|| vec![1.0; rows]);
     let (input_scaler, target_scaler) =

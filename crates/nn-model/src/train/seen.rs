@@ -3,24 +3,45 @@
 //! A sketch is the least few hashes of a set of rows. Those are an even sample of the set, and the
 //! same sample in every table that holds it.
 
+use nn_core::parallel::blocks;
+use nn_core::vectorized;
+
+use super::encoded::selected;
 use super::problem::Part;
 
 const SKETCH_LEN: usize = 64;
 
 /// A hash of each row's inputs and targets. Sketches are saved, so this formula is part of the format.
 fn hashes(part: Part) -> Vec<u32> {
-    let mut states = vec![0u64; part.rows.len()];
+    /// Rows whose states stay in the nearest cache while every column passes.
+    const BLOCK_ROWS: usize = 2_048;
+    let (mut hashes, selection) = (Vec::with_capacity(part.rows.len()), part.selection());
     part.problem.with_all_columns(|columns| {
-        for column in columns {
-            for (state, &row) in states.iter_mut().zip(part.rows) {
-                let value = column[row as usize];
-                let bits = if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
-                let mixed = (*state ^ bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-                *state = mixed ^ mixed >> 29;
+        for block in blocks(0..part.rows.len(), BLOCK_ROWS) {
+            let (mut states, mut room) = (vec![0u64; block.len()], vec![0.0; block.len()]);
+            for column in columns {
+                let values = selected(column, selection, block.clone(), &mut room);
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        states
+                            .iter_mut()
+                            .zip(values)
+                            .for_each(|(state, &x)| *state = mix(*state, x))
+                    },
+                );
             }
+            hashes.extend(states.iter().map(|state| (state >> 32) as u32));
         }
     });
-    states.into_iter().map(|state| (state >> 32) as u32).collect()
+    hashes
+}
+
+#[inline(always)]
+fn mix(state: u64, value: f64) -> u64 {
+    let bits = if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
+    let mixed = (state ^ bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    mixed ^ mixed >> 29
 }
 
 /// The sketch of `part`, and of the rows of an `earlier` sketch.

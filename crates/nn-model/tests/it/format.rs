@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use nn_model::data::{ReadOptions, Source, Table, Values, read_table};
-use nn_model::{Model, TableOptions};
+use nn_model::{CvOptions, Model, Record, TableOptions, TrainJob, TrainOptions};
 
 fn sample(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1").join(name)
@@ -55,6 +55,30 @@ fn every_kind_of_model_in_format_1_gives_its_recorded_answers() {
                 "{kind}: {column:?}"
             );
         }
-        assert!(model.record().rows.used > 0 && !model.record().method.is_empty(), "{kind}");
+        let file = std::fs::read(sample(&format!("{kind}.nnbox"))).unwrap();
+        assert!(model.to_bytes().unwrap() == file, "{kind} lost something on the way");
     }
+}
+
+#[test]
+fn the_record_of_a_model_in_format_1_keeps_its_meaning() {
+    let model = Model::load(sample("ramps.nnbox")).unwrap();
+    let Record { rows, course, estimate, search, .. } = model.record();
+    assert_eq!((rows.used, rows.repeated, rows.left_out, course.epochs), (240, 15, 0, 3_000));
+    assert_eq!(
+        (&course.stop[..], &search[0].design[..], search[0].rows),
+        ("epoch_limit", "linear", 240)
+    );
+    let estimate = estimate.as_ref().unwrap();
+    let found = [estimate.metrics.headline(), estimate.linear, estimate.constant, search[0].error];
+    assert_eq!(found.map(|error| (1e3 * error).round()), [359.0, 2_528.0, 2_623.0, 2_528.0]);
+}
+
+#[test]
+fn a_model_in_format_1_still_knows_its_training_rows() {
+    let options = TrainOptions { from: Some(sample("ensemble.nnbox")), ..TrainOptions::default() };
+    let job =
+        TrainJob::read(Source::path(sample("training.csv")), &TableOptions::default(), options);
+    let refusal = job.unwrap().cross_validate(&CvOptions::default(), &()).unwrap_err();
+    assert!(refusal.to_string().contains("already learned"), "{refusal}");
 }

@@ -1,13 +1,16 @@
 //! Backpropagation with momentum: `Δw(t) = −r·∇E + α·Δw(t − 1)`.
 
+use std::ops::Range;
+
 use nn_core::kernels::dot;
-use nn_core::{Stop, check, vectorized};
+use nn_core::{Precision, Real, Stop, check, vectorized};
 
 use super::line_search::{Point, search};
-use super::objective::Batch;
+use super::objective::{Batch, RowSignals};
 use super::stepper::{Epoch, Outcome, Problem, Rule};
 use super::{Plan, Schedule, Situation, flushed};
 use crate::pass::update;
+use crate::records::READ_AHEAD;
 use crate::{Activation, FitError, Layer};
 
 const DEFAULT_MOMENTUM: f64 = 0.9;
@@ -19,7 +22,7 @@ const RETREAT: f64 = 0.5;
 const ADAPTIVE: (f64, f64) = (1.05, 0.7);
 const LINE_FLATNESS: f64 = 0.01;
 
-/// The settings of backpropagation, which computes in `f64`.
+/// The settings of backpropagation.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[must_use]
 pub struct Backprop {
@@ -29,6 +32,7 @@ pub struct Backprop {
     batch: Option<usize>,
     momentum: Option<f64>,
     guard: Option<f64>,
+    pub(super) precision: Option<Precision>,
 }
 
 impl Backprop {
@@ -69,7 +73,13 @@ impl Backprop {
         Self { guard: Some(factor), ..self }
     }
 
-    pub(super) fn plan(&self, situation: &Situation) -> Result<Plan<f64>, FitError> {
+    /// The numbers to compute in. By default they are `f64`, but `f32` for scaled data once the
+    /// rows times the weights pass two million.
+    pub fn precision(self, precision: Precision) -> Self {
+        Self { precision: Some(precision), ..self }
+    }
+
+    pub(super) fn plan<T: Real>(&self, situation: &Situation) -> Result<Plan<T>, FitError> {
         let layers = situation.layers;
         let given = self.layer_rates.clone().or(self.rate.map(|rate| vec![rate; layers.len()]));
         let schedule = situation.schedule(self.schedule, given.is_some())?;
@@ -97,15 +107,15 @@ impl Backprop {
         });
         check::count("rates, one for each layer", layers.len(), rates.len())?;
         rates.iter().try_for_each(|&rate| check::positive("the rate", rate))?;
-        let by_layer = layers.iter().zip(&rates);
-        let by_weight = by_layer.flat_map(|(layer, &rate)| layer.weights().map(move |_| rate));
-        let rates: Vec<f64> =
-            by_weight.chain(situation.learning.iter().map(|&at| rates[at])).collect();
-        let zeros = vec![0.0; rates.len()];
+        let weights = layers.iter().map(Layer::weights).zip(rates.iter().copied());
+        let first_learned = situation.parameters() - situation.learning.len();
+        let learned = (first_learned..).zip(situation.learning);
+        let zeros = vec![T::zero(); situation.parameters()];
         let rule = Descent {
             momentum: Momentum { share: momentum, step: zeros.clone() },
             descent: zeros,
-            rates,
+            signals: RowSignals::default(),
+            rates: weights.chain(learned.map(|(at, &layer)| (at..at + 1, rates[layer]))).collect(),
             boost: 1.0,
             schedule,
             batch,
@@ -116,33 +126,46 @@ impl Backprop {
     }
 }
 
+/// Stretches of the parameters, each with its rate.
+type Rates = [(Range<usize>, f64)];
+
 /// The remembered step.
-struct Momentum {
+struct Momentum<T> {
     share: f64,
-    step: Vec<f64>,
+    step: Vec<T>,
 }
 
-impl Momentum {
+impl<T: Real> Momentum<T> {
     /// Moves each weight by `factor·rate·descent`, and a share of its last step.
-    fn advance(&mut self, weights: &mut [f64], descent: &[f64], rates: &[f64], factor: f64) {
-        let (share, cells) = (self.share, weights.iter_mut().zip(&mut self.step));
-        vectorized(
-            #[inline(always)]
-            || {
-                for ((weight, step), (descent, rate)) in cells.zip(descent.iter().zip(rates)) {
-                    *step = flushed(factor * rate * descent + share * *step);
-                    *weight += *step;
-                }
-            },
-        );
+    fn advance(&mut self, weights: &mut [T], descent: &[T], rates: &Rates, factor: f64) {
+        let share = T::of(self.share);
+        for (part, rate) in rates {
+            let (weights, descent) = (&mut weights[part.clone()], &descent[part.clone()]);
+            let rate = T::of(factor * rate);
+            if self.share == 0.0 {
+                update(weights, descent, move |weight, descent| weight + rate * descent);
+                continue;
+            }
+            let cells = weights.iter_mut().zip(&mut self.step[part.clone()]).zip(descent);
+            vectorized(
+                #[inline(always)]
+                move || {
+                    for ((weight, step), &descent) in cells {
+                        *step = flushed(rate * descent + share * *step);
+                        *weight += *step;
+                    }
+                },
+            );
+        }
     }
 }
 
-struct Descent {
-    momentum: Momentum,
-    descent: Vec<f64>,
-    /// Each parameter's rate at the start.
-    rates: Vec<f64>,
+struct Descent<T> {
+    momentum: Momentum<T>,
+    descent: Vec<T>,
+    signals: RowSignals<T>,
+    /// The rates at the start.
+    rates: Box<Rates>,
     /// What the guard, adaptation or the last line search multiplies the rates by.
     boost: f64,
     schedule: Schedule,
@@ -151,18 +174,20 @@ struct Descent {
     was_rejected: bool,
 }
 
-impl Descent {
+impl<T: Real> Descent<T> {
     /// The multiple of the rates that leads to the batch's least error.
     fn searched(
         &self,
-        problem: &Problem<f64>,
-        weights: &[f64],
-        batch: Batch<f64>,
+        problem: &Problem<T>,
+        weights: &[T],
+        batch: Batch<T>,
         value: f64,
     ) -> Option<f64> {
         let mut direction = self.descent.clone();
-        update(&mut direction, &self.rates, |descent, rate| descent * rate);
-        let start = Point { length: 0.0, value, slope: -dot(&direction, &self.descent) };
+        for (part, rate) in &self.rates {
+            direction[part.clone()].iter_mut().for_each(|descent| *descent *= T::of(*rate));
+        }
+        let start = Point { length: 0.0, value, slope: -dot(&direction, &self.descent).widen() };
         let (mut trial, mut descent) = (weights.to_vec(), self.descent.clone());
         let probe =
             |length| problem.probe(batch, weights, &direction, length, &mut trial, &mut descent).1;
@@ -170,22 +195,28 @@ impl Descent {
     }
 }
 
-impl Rule<f64> for Descent {
-    fn epoch(&mut self, problem: &Problem<f64>, weights: &mut [f64], mut epoch: Epoch) -> Outcome {
+impl<T: Real> Rule<T> for Descent<T> {
+    fn epoch(&mut self, problem: &Problem<T>, weights: &mut [T], mut epoch: Epoch) -> Outcome {
         let before = self.guard.is_finite().then(|| {
             let errors = epoch.errors.unwrap_or_else(|| problem.errors(weights));
             (weights.to_vec(), errors)
         });
         for (index, rows) in epoch.rows.chunks(self.batch).enumerate() {
-            let batch = Batch::of(&problem.training, rows);
-            let errors = problem.descent(weights, batch, &mut self.descent);
+            let upcoming = &epoch.rows[index * self.batch + rows.len()..];
+            let batch = Batch { upcoming, ..Batch::of(&problem.training, rows) };
             let mut factor = self.boost * epoch.factor(self.schedule, index, self.batch);
             if self.schedule == Schedule::LineSearch {
+                let errors = problem.descent(weights, batch, &mut self.descent);
                 let found = self.searched(problem, weights, batch, problem.value(weights, errors));
                 if found.is_none() && rows.len() == epoch.rows.len() {
                     return Outcome::Stuck(Stop::SmallStep);
                 }
                 (self.boost, factor) = (found.unwrap_or(self.boost), found.unwrap_or(0.0));
+            } else if let &[row] = rows {
+                upcoming.get(READ_AHEAD).inspect(|&&later| problem.training.prefetch(later));
+                problem.descent_of_row(weights, row, &mut self.signals, &mut self.descent);
+            } else {
+                problem.descent(weights, batch, &mut self.descent);
             }
             self.momentum.advance(weights, &self.descent, &self.rates, factor);
             epoch.report(rows, weights);
@@ -200,7 +231,7 @@ impl Rule<f64> for Descent {
             return Outcome::Measured(errors);
         }
         weights.copy_from_slice(&old_weights);
-        self.momentum.step.fill(0.0);
+        self.momentum.step.fill(T::zero());
         self.boost *= match (adapts, self.was_rejected) {
             (true, _) => ADAPTIVE.1,
             (false, true) => RETREAT,
@@ -220,10 +251,10 @@ mod tests {
     fn momentum_carries_on_past_a_shallow_minimum() {
         // `E = (w² − 1)² + 0.3w + 10`, from `w = 2` at a rate of 0.01.
         for (share, resting_place) in [(0.0, 0.960), (0.9, -1.036)] {
-            let (mut momentum, mut w) = (Momentum { share, step: vec![0.0] }, [2.0]);
+            let (mut momentum, mut w) = (Momentum { share, step: vec![0.0] }, [2.0f64]);
             for _ in 0..2_000 {
                 let slope = 4.0 * w[0] * (w[0] * w[0] - 1.0) + 0.3;
-                momentum.advance(&mut w, &[-slope], &[0.01], 1.0);
+                momentum.advance(&mut w, &[-slope], &[(0..1, 0.01)], 1.0);
             }
             assert!((w[0] - resting_place).abs() < 5e-4, "rested at {w:?}");
         }

@@ -9,6 +9,7 @@ use crate::{FitError, Network};
 
 /// The error of one row, summed over its outputs, in scaled units.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub enum Loss {
     /// `(d − y)²/2`
     Squared,
@@ -36,6 +37,12 @@ impl Loss {
         }
     }
 
+    /// `−∂E/∂y` for a residual `d − y`; under cross-entropy, `−∂E/∂s` for a steepness of 1.
+    #[inline(always)]
+    pub(super) fn pull<T: Real>(self, residual: T) -> T {
+        if let Self::Huber(gap) = self { within(T::of(gap), residual) } else { residual }
+    }
+
     /// One output's weighted loss in a network without softmax, given its weighted squares.
     /// Turns its residuals into what [`Pass::backward`] starts from.
     pub(super) fn settle<T: Real>(self, pass: &mut Pass<T>, output: usize, squares: f64) -> f64 {
@@ -45,14 +52,13 @@ impl Loss {
             Self::Squared => squares / 2.0,
             Self::Huber(gap) => {
                 let (gap, half) = (T::of(gap), T::of(0.5));
-                let pull =
-                    move |residual: T| if residual.abs() > gap { gap } else { residual.abs() };
+                let pull = move |residual: T| within(gap, residual).abs();
                 let term = |r: T, weight: T| weight * pull(r) * (r.abs() - half * pull(r));
                 let loss = vectorized(
                     #[inline(always)]
                     || sum_pairs(residuals, weights, term),
                 );
-                update(residuals, weights, |residual, _| pull(residual).copysign(residual));
+                update(residuals, weights, |residual, _| within(gap, residual));
                 loss.widen()
             }
             Self::CrossEntropy => {
@@ -66,6 +72,11 @@ impl Loss {
             }
         }
     }
+}
+
+#[inline(always)]
+fn within<T: Real>(gap: T, residual: T) -> T {
+    if residual.abs() > gap { gap.copysign(residual) } else { residual }
 }
 
 /// Weighted sums over some rows.

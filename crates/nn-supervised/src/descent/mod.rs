@@ -61,6 +61,16 @@ impl Situation<'_> {
         self.layers.iter().map(|layer| layer.weights().len()).sum::<usize>() + self.learning.len()
     }
 
+    fn plan<T: Real>(&self) -> Result<Plan<T>, FitError> {
+        match &self.config.trainer {
+            Trainer::Backprop(rule) => rule.plan(self),
+            Trainer::Adam(rule) => rule.plan(self),
+            Trainer::Rprop(rule) => rule.plan(self),
+            Trainer::Lbfgs(rule) => rule.plan(self),
+            Trainer::LevenbergMarquardt(_) => unreachable!("it takes no steps of this kind"),
+        }
+    }
+
     /// What multiplies a default rate.
     fn gentleness(&self) -> f64 {
         if self.resumed { RESUMED_RATE } else { 1.0 }
@@ -148,6 +158,11 @@ fn flushed<T: Real>(value: T) -> T {
     if value.abs() < T::min_positive_value().sqrt() { T::zero() } else { value }
 }
 
+/// The greatest size of a parameter.
+pub(crate) fn largest<T: Real>(parameters: &[T]) -> f64 {
+    parameters.iter().fold(T::zero(), |most, cell| most.max(cell.abs())).widen()
+}
+
 /// Whether training has run away, given the mean loss and the largest weight at the start and now.
 /// A bounded loss cannot explode, but the weights behind it can.
 pub(crate) fn has_exploded(start: (f64, f64), loss: f64, largest: impl FnOnce() -> f64) -> bool {
@@ -164,21 +179,18 @@ fn learner(task: Task, streams: bool) -> Result<Box<dyn Learner>, FitError> {
     task.start.network.require_derivatives()?;
     config.weight_decay.map_or(Ok(()), |decay| check::not_negative("the weight decay", decay))?;
     let takes_batches = matches!(config.trainer, Trainer::Backprop(_) | Trainer::Adam(_));
-    match &config.trainer {
-        _ if config.order.is_some() && !takes_batches => refused("an order of rows"),
-        Trainer::Backprop(rule) => Stepper::boxed(task, rows, streams, |at| rule.plan(at)),
-        Trainer::Adam(rule) if rule.precision == Precision::Single => {
-            Stepper::<f32>::boxed(task, rows, streams, |at| rule.plan(at))
-        }
-        Trainer::Adam(rule) => Stepper::<f64>::boxed(task, rows, streams, |at| rule.plan(at)),
-        Trainer::Rprop(rule) if !streams => Stepper::boxed(task, rows, false, |at| rule.plan(at)),
-        Trainer::Lbfgs(rule) if !streams && rule.precision == Precision::Single => {
-            Stepper::<f32>::boxed(task, rows, false, |at| rule.plan(at))
-        }
-        Trainer::Lbfgs(rule) if !streams => {
-            Stepper::<f64>::boxed(task, rows, false, |at| rule.plan(at))
-        }
-        _ => refused("a stream of rows"),
+    let by_size = if task.suits_single_precision() { Precision::Single } else { Precision::Double };
+    let precision = match &config.trainer {
+        _ if config.order.is_some() && !takes_batches => return refused("an order of rows"),
+        _ if streams && !takes_batches => return refused("a stream of rows"),
+        Trainer::Backprop(rule) => rule.precision.unwrap_or(by_size),
+        Trainer::Adam(rule) => rule.precision,
+        Trainer::Lbfgs(rule) => rule.precision,
+        Trainer::Rprop(_) | Trainer::LevenbergMarquardt(_) => by_size,
+    };
+    match precision {
+        Precision::Single => Stepper::<f32>::boxed(task, rows, streams),
+        Precision::Double => Stepper::<f64>::boxed(task, rows, streams),
     }
 }
 
@@ -192,5 +204,8 @@ pub(crate) fn fit(
     let patience = config.patience.unwrap_or(patience);
     let limits = Limits { goal: config.goal, patience, ..Limits::epochs(epochs) };
     let (parameters, run) = train(&mut *learner, limits, observer)?;
-    Ok(Fitted { model: learner.model(&parameters), summary: MlpSummary::new(run, None) })
+    Ok(Fitted {
+        model: learner.model(&parameters),
+        summary: MlpSummary { run, regularization: None },
+    })
 }

@@ -1,7 +1,7 @@
 //! Resilient propagation (Riedmiller and Braun, 1993), in the form that Igel and Hüsken call
 //! iRprop⁻.
 
-use nn_core::{Stop, check};
+use nn_core::{Real, Stop, check};
 
 use super::objective::Batch;
 use super::stepper::{Epoch, Outcome, Problem, Rule};
@@ -13,7 +13,7 @@ const SHRINKAGE: f64 = 0.5;
 const STEP_RANGE: (f64, f64) = (1e-12, 50.0);
 const DEFAULT_FIRST_STEP: f64 = 0.07;
 
-/// The settings of Rprop, which computes in `f64`. An epoch is one update from all rows.
+/// The settings of Rprop. An epoch is one update from all rows.
 ///
 /// Each weight moves downhill by a step of its own. The step grows by 1.2 while the slope keeps
 /// its sign; when the sign changes it is halved, and the weight rests for an epoch.
@@ -29,37 +29,37 @@ impl Rprop {
         Self { first_step: Some(step) }
     }
 
-    pub(super) fn plan(&self, situation: &Situation) -> Result<Plan<f64>, FitError> {
+    pub(super) fn plan<T: Real>(&self, situation: &Situation) -> Result<Plan<T>, FitError> {
         let step = self.first_step.unwrap_or(DEFAULT_FIRST_STEP * situation.gentleness());
         check::positive("the first step", step)?;
         let count = situation.parameters();
         Ok(situation.on_all_rows(Steps {
             steps: vec![step; count],
             earlier: vec![0.0; count],
-            descent: vec![0.0; count],
+            descent: vec![T::zero(); count],
         }))
     }
 }
 
-struct Steps {
+struct Steps<T> {
     steps: Vec<f64>,
     /// The descent that each weight last followed, or zero if it rested.
     earlier: Vec<f64>,
     /// The descent at the present weights.
-    descent: Vec<f64>,
+    descent: Vec<T>,
 }
 
-impl Rule<f64> for Steps {
-    fn epoch(&mut self, problem: &Problem<f64>, weights: &mut [f64], mut epoch: Epoch) -> Outcome {
+impl<T: Real> Rule<T> for Steps<T> {
+    fn epoch(&mut self, problem: &Problem<T>, weights: &mut [T], mut epoch: Epoch) -> Outcome {
         let all = Batch::all(&problem.training);
         if epoch.number == 1 {
             problem.descent(weights, all, &mut self.descent);
         }
-        if self.descent.iter().all(|slope| slope.abs() < 1e-14) {
+        if self.descent.iter().all(|slope| slope.abs().widen() < 1e-14) {
             return Outcome::Stuck(Stop::SmallGradient);
         }
-        let slopes = self.descent.iter().zip(&mut self.earlier);
-        for ((weight, step), (&slope, earlier)) in
+        let slopes = self.descent.iter().map(|slope| slope.widen()).zip(&mut self.earlier);
+        for ((weight, step), (slope, earlier)) in
             weights.iter_mut().zip(&mut self.steps).zip(slopes)
         {
             let agreement = slope * *earlier;
@@ -69,7 +69,7 @@ impl Rule<f64> for Steps {
             }
             *earlier = if agreement < 0.0 { 0.0 } else { slope };
             if *earlier != 0.0 {
-                *weight += step.copysign(slope);
+                *weight += T::of(step.copysign(slope));
             }
         }
         epoch.report(&[], weights);

@@ -9,6 +9,7 @@ const DECAY: f64 = 10.0;
 
 /// How the rate `r` changes. Below, `t` is the share of all planned updates that are done.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Schedule {
     /// `r` throughout.
     Constant,

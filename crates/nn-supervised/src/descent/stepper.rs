@@ -6,15 +6,12 @@ use nn_core::training::{Diverged, Score, Step, Trainer};
 use nn_core::{Observer, Real, RowOrder, RowSequence, Stop, Update, vectorized};
 
 use super::loss::Errors;
-use super::objective::{Batch, Objective};
-use super::{Plan, Schedule, Situation, has_exploded};
+use super::objective::{Batch, Objective, RowSignals};
+use super::{Plan, Schedule, Situation, has_exploded, largest};
 use crate::fit::Task;
 use crate::pass::update;
-use crate::records::Records;
+use crate::records::{GLANCE_ROWS, Records};
 use crate::{FitError, Mlp, Samples};
-
-/// The rows that the starting error is judged on, when only its size matters.
-const GLANCE_ROWS: usize = 512;
 
 /// The penalised error on the training rows: `E + λ·Σ(w − anchor)²/2`.
 pub(super) struct Problem<T> {
@@ -42,6 +39,23 @@ impl<T: Real> Problem<T> {
     /// Writes the negative gradient on `batch`, penalty included.
     pub(super) fn descent(&self, parameters: &[T], batch: Batch<T>, descent: &mut [T]) -> Errors {
         let errors = self.objective.descent(parameters, batch, descent);
+        self.add_pull(parameters, descent);
+        errors
+    }
+
+    /// The same for a single row, without its errors.
+    pub(super) fn descent_of_row(
+        &self,
+        parameters: &[T],
+        row: usize,
+        signals: &mut RowSignals<T>,
+        descent: &mut [T],
+    ) {
+        self.objective.descent_of_row(parameters, &self.training.get(row), signals, descent);
+        self.add_pull(parameters, descent);
+    }
+
+    fn add_pull(&self, parameters: &[T], descent: &mut [T]) {
         if self.decay > 0.0 {
             let (decay, cells) = (T::of(self.decay), descent.iter_mut().zip(parameters));
             vectorized(
@@ -53,7 +67,6 @@ impl<T: Real> Problem<T> {
                 },
             );
         }
-        errors
     }
 
     /// Sets `trial` to `start + length·direction` and `descent` to the descent there. Returns the
@@ -152,12 +165,11 @@ impl<T: Real> Stepper<T> {
         Task { config, start, resumed, .. }: Task,
         samples: &Samples,
         streams: bool,
-        plan: impl FnOnce(&Situation) -> Result<Plan<T>, FitError>,
     ) -> Result<Box<dyn Learner>, FitError> {
         let objective = Objective::new(config, &start, samples.has_classes())?;
         let (layers, learning) = (&start.network.layers[..], &objective.learning[..]);
-        let plan =
-            plan(&Situation { config, layers, learning, rows: samples.rows(), resumed, streams })?;
+        let plan = Situation { config, layers, learning, rows: samples.rows(), resumed, streams }
+            .plan()?;
         let parameters = objective.parameters_of(&start.network);
         let mut anchor = parameters[..objective.weight_count()].to_vec();
         if !(resumed && plan.takes_all_rows) {
@@ -199,10 +211,6 @@ impl<T: Real> Stepper<T> {
             validation: self.validation.as_ref().map(measure),
         }
     }
-}
-
-fn largest<T: Real>(parameters: &[T]) -> f64 {
-    parameters.iter().fold(T::zero(), |most, cell| most.max(cell.abs())).widen()
 }
 
 impl<T: Real> Trainer for Stepper<T> {

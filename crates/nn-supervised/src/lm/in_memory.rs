@@ -3,14 +3,12 @@
 use std::ops::Range;
 
 use nn_core::kernels::add_dots;
-use nn_core::nalgebra::DMatrix;
 use nn_core::parallel::{Pool, Shares, blocks};
 use nn_core::{Lines, Moments, Precision, Real};
 
-use super::pairs::{PairLayout, Tables};
+use super::pairs::{PairLayout, Tables, add_weighted_gram};
 use super::sensitivities::Sensitivities;
-use crate::pass::{Pass, multiply};
-use crate::samples::cells;
+use crate::pass::Pass;
 use crate::source::{ErrorSums, NormalEquations, Query, Source, SourceError, Statistics};
 use crate::{FitError, Layer, Samples, Targets};
 
@@ -40,9 +38,9 @@ struct Scratch {
 type GramScratch<T> = (Sensitivities<T>, Tables<T>);
 
 impl<'a> InMemory<'a> {
-    /// Checks the samples.
+    /// Checks the samples. The inputs' values are checked when their statistics are asked for.
     pub fn new(samples: Samples<'a>) -> Result<Self, FitError> {
-        samples.validate()?;
+        samples.validate_targets()?;
         Ok(Self { samples, layout: None, scratch: Pool::default() })
     }
 
@@ -92,7 +90,7 @@ impl<'a> InMemory<'a> {
         /// Partial sums wait in memory until they are merged, so large ones must be few.
         const SUMS_IN_MEMORY: usize = 1 << 24;
         let network = &query.model.network;
-        let weights: Vec<T> = network.weights.iter().map(|&weight| T::of(weight)).collect();
+        let weights = query.model.weights_in::<T>();
         let (rows, block_rows) = (self.samples.rows(), LINE_BYTES / size_of::<T>());
         let most_shares = (SUMS_IN_MEMORY / layout.len()).max(2);
         let min_rows = (rows / most_shares).max((rows / 4).clamp(block_rows / 4, 4 * block_rows));
@@ -108,6 +106,7 @@ impl<'a> InMemory<'a> {
                     pass.weigh_residuals();
                     pass.backward(network, &network.weights);
                     pass.add_descent(network, &mut sums.descent);
+                    sensitivities.take_inputs(pass);
                     sensitivities.compute(network, &weights, pass, layout.as_one_output);
                     layout.add(&mut sums.pair_sums, sensitivities, tables);
                 }
@@ -125,40 +124,23 @@ fn add_output_system(
     last: usize,
     weighted: &mut Lines<f64>,
 ) {
-    const BAND: usize = 12;
-    let inputs = &pass.values[last];
-    let unknowns = inputs.count();
-    for first in (0..unknowns).step_by(BAND) {
-        let end = (first + BAND).min(unknowns);
-        weighted.reshape(end - first, inputs.width());
-        for input in first..end {
-            let line = weighted.line_mut(input - first);
-            line.copy_from_slice(inputs.line(input));
-            multiply(line, &pass.row_weights);
-        }
-        let gram = &mut sums.output_gram[first * unknowns + first..];
-        add_dots(gram, unknowns, weighted.all(), inputs.part(first..unknowns));
-        let descent = &mut sums.output_descent[first..];
-        add_dots(descent, unknowns, pass.deltas[last].all(), weighted.all());
-    }
+    let (inputs, unknowns) = (pass.values[last].all(), pass.values[last].count());
+    let ErrorSums { output_gram, output_descent, .. } = sums;
+    add_weighted_gram(output_gram, inputs, &pass.row_weights, weighted, |first, weighted| {
+        add_dots(&mut output_descent[first..], unknowns, pass.deltas[last].all(), weighted);
+    });
 }
 
 impl Source for InMemory<'_> {
     fn statistics(&mut self) -> Result<Statistics, SourceError> {
         let Samples { inputs, targets, weights, .. } = self.samples;
-        let all = 0..inputs.nrows();
-        let moments = |matrix: &DMatrix<f64>| match weights {
-            Some(weights) => (0..matrix.ncols())
-                .map(|column| Moments::weighted(cells(matrix, column, &all), weights))
-                .collect(),
-            None => Moments::of_columns(matrix),
-        };
+        let rows = self.samples.rows();
         Ok(Statistics {
-            rows: weights.map_or(all.len(), |w| w.iter().filter(|&&weight| weight > 0.0).count()),
-            total_weight: weights.map_or(all.len() as f64, |weights| weights.iter().sum()),
-            inputs: moments(inputs),
+            rows: weights.map_or(rows, |all| all.iter().filter(|&&weight| weight > 0.0).count()),
+            total_weight: weights.map_or(rows as f64, |all| all.iter().sum()),
+            inputs: Moments::of_finite("inputs", inputs, weights)?,
             targets: match targets {
-                Targets::Numbers(targets) => moments(targets),
+                Targets::Numbers(targets) => Moments::of_finite("targets", targets, weights)?,
                 Targets::Classes { .. } => Vec::new(),
             },
             outputs: self.samples.outputs(),

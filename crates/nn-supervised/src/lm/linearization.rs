@@ -33,6 +33,11 @@ pub(super) trait Linearization {
     /// far the data determine each weight, from 0 to 1. Weights that must share a shift may each be
     /// given their mean.
     fn determination(&self, shift: &[f64]) -> Vec<f64>;
+
+    /// The sum of the [`determination`](Self::determination), which may be quicker to find.
+    fn determined(&self, shift: &[f64]) -> f64 {
+        self.determination(shift).iter().sum()
+    }
 }
 
 /// The usual form, with an unknown for each weight.

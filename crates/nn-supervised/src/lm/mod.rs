@@ -111,5 +111,5 @@ pub(crate) fn fit(
     let (weights, run) = train(&mut stepper, limits, observer)?;
     let (mut model, regularization) = stepper.finish();
     model.network.weights = weights;
-    Ok(Fitted { model, summary: MlpSummary::new(run, regularization) })
+    Ok(Fitted { model, summary: MlpSummary { run, regularization } })
 }

@@ -7,7 +7,7 @@
 
 use nn_core::kernels::add_dots;
 use nn_core::nalgebra::DMatrix;
-use nn_core::{Lines, Real, vectorized};
+use nn_core::{Lines, LinesRef, Real, vectorized};
 
 use super::sensitivities::Sensitivities;
 use crate::Network;
@@ -17,6 +17,9 @@ const PANEL_LINES: usize = 12;
 /// The most lines of the shorter table that are held at once, in the second cache.
 const HELD_LINES: usize = 156;
 
+/// The same for a weighted Gram matrix, which skips what lies before the diagonal band by band.
+const BAND_LINES: usize = 6;
+
 /// Which pairs `(a, b)` a table lists.
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Pattern {
@@ -25,6 +28,10 @@ enum Pattern {
     },
     /// `b ≤ a`, because the order does not matter.
     Unordered,
+    /// All of them, though only those with `a ≤ b` are summed.
+    Mirrored {
+        seconds: usize,
+    },
     /// `a = b`, because the others are zero.
     Equal,
 }
@@ -40,7 +47,7 @@ struct Table {
 impl Table {
     fn new(firsts: usize, pattern: Pattern) -> Self {
         let seconds = |a: usize| match pattern {
-            Pattern::All { seconds } => 0..seconds,
+            Pattern::All { seconds } | Pattern::Mirrored { seconds } => 0..seconds,
             Pattern::Unordered => 0..a + 1,
             Pattern::Equal => a..a + 1,
         };
@@ -52,6 +59,7 @@ impl Table {
     fn offset(&self, a: usize, b: usize) -> Option<usize> {
         let position = match self.pattern {
             Pattern::All { seconds } => a * seconds + b,
+            Pattern::Mirrored { seconds } => a.min(b) * seconds + a.max(b),
             Pattern::Unordered => a.max(b) * (a.max(b) + 1) / 2 + a.min(b),
             Pattern::Equal => (a == b).then_some(a)?,
         };
@@ -73,6 +81,12 @@ impl Block {
         self.units.pairs.len() * self.inputs.pairs.len()
     }
 
+    /// Whether it is a layer's own, with one pair of units. A table of input pairs would then be
+    /// used only once, so the pair weighs the inputs instead.
+    fn is_weighted_gram(&self) -> bool {
+        self.layers.0 == self.layers.1 && self.units.pairs.len() == 1
+    }
+
     fn has_more_units(&self) -> bool {
         self.units.pairs.len() >= self.inputs.pairs.len()
     }
@@ -90,13 +104,14 @@ impl Block {
         vectorized(
             #[inline(always)]
             || {
-                for term in 0..if of_units { rows.residuals } else { 1 } {
-                    let (firsts, seconds) = match of_units {
-                        true => (rows.deltas(later, term), rows.deltas(earlier, term)),
-                        false => (rows.inputs[later].all(), rows.inputs[earlier].all()),
-                    };
+                for term in 0..if of_units { rows.terms(later) } else { 1 } {
                     for (line, &(a, b)) in pairs.iter().enumerate() {
-                        let (a, b) = (firsts.line(a as usize), seconds.line(b as usize));
+                        let (a, b) = (a as usize, b as usize);
+                        let [a, b] = match of_units {
+                            true => rows.factors(self.layers, (a, b), term),
+                            false => [rows.inputs[later].line(a), rows.inputs[earlier].line(b)],
+                        };
+
                         put_products(lines.line_mut(line), a, b, term > 0);
                     }
                 }
@@ -112,6 +127,34 @@ fn put_products<T: Real>(out: &mut [T], a: &[T], b: &[T], add: bool) {
     for (out, (&a, &b)) in out.as_chunks_mut::<LANES>().0.iter_mut().zip(factors) {
         let before = if add { *out } else { [T::zero(); LANES] };
         *out = std::array::from_fn(|lane| a[lane].mul_add(b[lane], before[lane]));
+        // Keeps the compiler from vectorising across the chunks, by gathers.
+        std::hint::black_box(());
+    }
+}
+
+/// Adds `Σ weight·xᵢ·xⱼ` over the rows to `sums[i·count + j]`, for `j ≥ i` at least.
+///
+/// `each_band` is shown some of the lines times the weights, with the position of the first.
+pub(super) fn add_weighted_gram<T: Real>(
+    sums: &mut [f64],
+    lines: LinesRef<T>,
+    weights: &[T],
+    band: &mut Lines<T>,
+    mut each_band: impl FnMut(usize, LinesRef<T>),
+) {
+    let count = lines.count();
+    for first in (0..count).step_by(BAND_LINES) {
+        band.reshape(BAND_LINES.min(count - first), lines.width());
+        vectorized(
+            #[inline(always)]
+            || {
+                for line in 0..band.count() {
+                    put_products(band.line_mut(line), lines.line(first + line), weights, false);
+                }
+            },
+        );
+        add_dots(&mut sums[first * count + first..], count, band.all(), lines.part(first..count));
+        each_band(first, band.all());
     }
 }
 
@@ -150,6 +193,10 @@ impl PairLayout {
                 inputs: Table::new(layers[later].unit_len(), across(layers[earlier].unit_len())),
                 start,
             };
+            if block.is_weighted_gram() {
+                let seconds = layers[later].unit_len();
+                block.inputs = Table::new(seconds, Pattern::Mirrored { seconds });
+            }
             match block.has_more_units() {
                 true => block.units.step = block.inputs.pairs.len(),
                 false => block.inputs.step = block.units.pairs.len(),
@@ -173,6 +220,18 @@ impl PairLayout {
         room: &mut Tables<T>,
     ) {
         for block in &self.blocks {
+            if block.is_weighted_gram() {
+                block.fill(&mut room.held, true, &block.units.pairs, rows);
+                let (inputs, weights) = (rows.inputs[block.layers.0].all(), room.held.line(0));
+                add_weighted_gram(
+                    &mut sums[block.start..],
+                    inputs,
+                    weights,
+                    &mut room.panel,
+                    |_, _| (),
+                );
+                continue;
+            }
             let more_units = block.has_more_units();
             let (long, short) = match more_units {
                 true => (&block.units.pairs, &block.inputs.pairs),

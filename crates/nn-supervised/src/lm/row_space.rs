@@ -3,13 +3,17 @@
 //! By the Woodbury identity, `Δw = D⁻¹·(Jᵀv − p)` where `(I + J·D⁻¹·Jᵀ)·v = r + J·D⁻¹·p`. A layer's
 //! part of `J·D⁻¹·Jᵀ` is `δ·δᵀ` times `x·D⁻¹·xᵀ`, entry by entry, so `J` is not formed here either.
 
+use std::ops::Range;
+
 use nn_core::linalg::{Cholesky, Operand, add_gram, product};
 use nn_core::nalgebra::DMatrix;
+use nn_core::parallel::add_into;
 use nn_core::{Precision, kernels};
+use rayon::prelude::*;
 
 use super::linearization::Linearization;
 use super::sensitivities::Sensitivities;
-use crate::pass::Pass;
+use crate::pass::{Pass, multiply, update};
 use crate::source::{Query, Source};
 use crate::{FitError, Layer, Samples};
 
@@ -23,14 +27,20 @@ struct Factors {
 }
 
 impl Factors {
-    /// The lower triangle of `δ·δᵀ`.
-    fn delta_products(&self) -> DMatrix<f64> {
-        outer_products(&self.deltas)
-    }
-
     /// The shift of each input's weights.
     fn input_shifts<'s>(&self, shift: &'s [f64]) -> &'s [f64] {
         &shift[self.layer.weights()][..self.layer.unit_len()]
+    }
+
+    /// `x·D^(−1/2)`, with its rows repeated until there are `height`.
+    fn scaled_inputs(&self, shifts: &[f64], height: usize) -> DMatrix<f64> {
+        let (rows, mut scaled) = (self.inputs.nrows(), DMatrix::zeros(height, shifts.len()));
+        let columns = scaled.as_mut_slice().chunks_mut(height).zip(shifts);
+        for ((out, shift), inputs) in columns.zip(self.inputs.as_slice().chunks(rows)) {
+            let factor = shift.sqrt().recip();
+            out.chunks_mut(rows).for_each(|out| update(out, inputs, |_, x| x * factor));
+        }
+        scaled
     }
 }
 
@@ -40,9 +50,20 @@ fn outer_products(rows: &DMatrix<f64>) -> DMatrix<f64> {
     products
 }
 
+/// The lower part of some columns of `A·Aᵀ`: the rows from the first of `columns` on.
+fn panel_of_products(a: &DMatrix<f64>, columns: &Range<usize>) -> DMatrix<f64> {
+    let all = Operand::of(a);
+    product(all.rows(columns.start..a.nrows()), all.rows(columns.clone()).transposed())
+}
+
 pub(super) struct RowSpace<'a> {
     samples: Samples<'a>,
     layers: Vec<Factors>,
+    /// The first layer's `x·D⁻¹·xᵀ`, with the shifts that it was made for, both relative to the first
+    /// shift. It is the costliest part on a wide table, and under one penalty it never changes.
+    first_products: (Vec<f64>, DMatrix<f64>),
+    /// The lower triangle of `J·D⁻¹·Jᵀ`.
+    kernel: DMatrix<f64>,
     residuals: Vec<f64>,
     descent: Vec<f64>,
     factor: Cholesky,
@@ -52,9 +73,12 @@ pub(super) struct RowSpace<'a> {
 
 impl<'a> RowSpace<'a> {
     pub(super) fn new(samples: Samples<'a>) -> Self {
+        let size = samples.rows() * samples.outputs();
         Self {
             samples,
             layers: Vec::new(),
+            first_products: (Vec::new(), DMatrix::zeros(0, 0)),
+            kernel: DMatrix::zeros(size, size),
             residuals: Vec::new(),
             descent: Vec::new(),
             factor: Cholesky::default(),
@@ -87,28 +111,40 @@ impl<'a> RowSpace<'a> {
         }
     }
 
-    /// The lower triangle of `J·D⁻¹·Jᵀ`.
-    fn kernel(&self, shift: &[f64]) -> DMatrix<f64> {
+    fn fill_kernel(&mut self, shift: &[f64]) {
+        /// Columns whose terms stay in the cache.
+        const PANEL: usize = 64;
         let (rows, size) = (self.samples.rows(), self.residuals.len());
-        let mut kernel = DMatrix::zeros(size, size);
-        for factors in &self.layers {
-            let mut scaled = factors.inputs.clone();
-            for (mut column, shift) in scaled.column_iter_mut().zip(factors.input_shifts(shift)) {
-                column *= shift.sqrt().recip();
+        let (first, later) = self.layers.split_first().expect("a network has a layer");
+        let relative: Vec<f64> = first.input_shifts(shift).iter().map(|s| s / shift[0]).collect();
+        if relative != self.first_products.0 {
+            let mut products = outer_products(&first.scaled_inputs(&relative, rows));
+            products.fill_upper_triangle_with_lower_triangle();
+            self.first_products = (relative, products);
+        }
+        let scaled = |factors: &Factors| factors.scaled_inputs(factors.input_shifts(shift), size);
+        let later_inputs: Vec<_> = later.iter().map(scaled).collect();
+        let first_products = self.first_products.1.as_slice();
+        let fill = |(index, cells): (usize, &mut [f64])| {
+            let columns = index * PANEL..index * PANEL + cells.len() / size;
+            let (start, height) = (columns.start, size - columns.start);
+            let deltas = panel_of_products(&first.deltas, &columns);
+            let outs = cells.chunks_mut(size).zip(columns.clone());
+            for ((out, column), deltas) in outs.zip(deltas.as_slice().chunks(height)) {
+                update(&mut out[start..], deltas, |_, delta| delta * shift[0].recip());
+                let inputs = &first_products[column % rows * rows..][..rows];
+                out.chunks_mut(rows).for_each(|out| multiply(out, inputs));
             }
-            let (mut inputs, deltas) = (outer_products(&scaled), factors.delta_products());
-            inputs.fill_upper_triangle_with_lower_triangle();
-            let columns =
-                kernel.as_mut_slice().chunks_exact_mut(size).zip(deltas.as_slice().chunks(size));
-            for ((kernel, deltas), inputs) in columns.zip(inputs.as_slice().chunks(rows).cycle()) {
-                for (kernel, deltas) in kernel.chunks_exact_mut(rows).zip(deltas.chunks_exact(rows))
-                {
-                    let terms = deltas.iter().zip(inputs);
-                    kernel.iter_mut().zip(terms).for_each(|(sum, (delta, x))| *sum += delta * x);
+            for (factors, inputs) in later.iter().zip(&later_inputs) {
+                let mut terms = panel_of_products(&factors.deltas, &columns);
+                multiply(terms.as_mut_slice(), panel_of_products(inputs, &columns).as_slice());
+                for (out, terms) in cells.chunks_mut(size).zip(terms.as_slice().chunks(height)) {
+                    add_into(&mut out[start..], terms);
                 }
             }
-        }
-        kernel
+        };
+        let panels = self.kernel.as_mut_slice().par_chunks_mut(PANEL * size);
+        panels.enumerate().with_min_len(2).for_each(fill);
     }
 }
 
@@ -116,7 +152,11 @@ impl Linearization for RowSpace<'_> {
     fn update(&mut self, _: &mut dyn Source, query: &Query, _: Precision) -> Result<(), FitError> {
         let (model, network, rows) = (&query.model, &query.model.network, self.samples.rows());
         let (pass, found) = (&mut self.pass, &mut self.sensitivities);
-        pass.load(model, self.samples.inputs, &(0..rows));
+        // The first layer's inputs are the same at every step.
+        let mut first_inputs = self.layers.drain(..).next().map(|factors| factors.inputs);
+        if first_inputs.is_none() {
+            pass.load(model, self.samples.inputs, &(0..rows));
+        }
         pass.forward(network, &network.weights, true);
         pass.load_residuals(&self.samples, &model.target_scaler, query.weight_factor, &(0..rows));
         found.compute(network, &network.weights, pass, false);
@@ -124,11 +164,13 @@ impl Linearization for RowSpace<'_> {
         let size = rows * network.outputs();
         let factors = |(index, &layer): (usize, &Layer)| Factors {
             layer,
-            inputs: DMatrix::from_fn(rows, layer.unit_len(), |row, input| {
-                found.inputs[index].line(input)[row]
+            inputs: first_inputs.take().unwrap_or_else(|| {
+                let line = |input| &pass.values[index].line(input)[..rows];
+                let columns: Vec<_> = (0..layer.unit_len()).map(line).collect();
+                DMatrix::from_vec(rows, layer.unit_len(), columns.concat())
             }),
             deltas: DMatrix::from_fn(size, layer.units, |at, unit| {
-                found.deltas(index, at / rows).line(unit)[at % rows]
+                found.delta(pass, (at / rows, at % rows), (index, unit))
             }),
         };
         self.layers = network.layers.iter().enumerate().map(factors).collect();
@@ -153,13 +195,18 @@ impl Linearization for RowSpace<'_> {
     }
 
     fn solve(&mut self, shift: &[f64], pull: &[f64]) -> Option<Vec<f64>> {
-        self.factor.factor(&self.kernel(shift), |_| 1.0).ok()?;
+        self.fill_kernel(shift);
+        self.factor.factor(&self.kernel, |_| 1.0).ok()?;
         let eased: Vec<f64> = pull.iter().zip(shift).map(|(pull, shift)| pull / shift).collect();
         let mut v = self.residuals.clone();
         self.add_to_residuals(&mut v, &eased);
         self.factor.solve(&mut v);
         let moves = self.to_weights(&v).into_iter().zip(shift).zip(eased);
         Some(moves.map(|((toward, shift), eased)| toward / shift - eased).collect())
+    }
+
+    fn determined(&self, _: &[f64]) -> f64 {
+        self.factor.inverse_diagonal().iter().map(|inverse| 1.0 - inverse).sum()
     }
 
     fn determination(&self, shift: &[f64]) -> Vec<f64> {
@@ -169,7 +216,8 @@ impl Linearization for RowSpace<'_> {
         // Only the lower triangle is filled, so the entries off the diagonal count twice.
         (0..size).for_each(|at| inverse[(at, at)] /= 2.0);
         let of_layer = |factors: &Factors| {
-            let (deltas, mut by_rows) = (factors.delta_products(), DMatrix::zeros(rows, rows));
+            let (deltas, mut by_rows) =
+                (outer_products(&factors.deltas), DMatrix::zeros(rows, rows));
             let terms = inverse.as_slice().chunks(rows).zip(deltas.as_slice().chunks(rows));
             for (part, (inverse, deltas)) in terms.enumerate() {
                 let sums =

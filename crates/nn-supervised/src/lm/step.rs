@@ -93,7 +93,7 @@ impl<'a> Stepper<'a> {
             // While training, γ comes from the damped matrix, which is at hand but understates it.
             let shift = self.penalty.shift(0.0);
             let undamped = self.linearization.solve(&shift, &vec![0.0; shift.len()]);
-            let exact = undamped.map(|_| self.linearization.determination(&shift).iter().sum());
+            let exact = undamped.map(|_| self.linearization.determined(&shift));
             let effective_weights: f64 = exact.unwrap_or(damped);
             let model = &self.query.model;
             let residuals = self.rows * model.network.outputs() as f64;
@@ -179,7 +179,11 @@ impl<'a> Stepper<'a> {
     }
 
     fn adapt_penalty(&mut self, shift: &[f64], epoch: usize) {
-        let determination = self.linearization.determination(shift);
+        let determination = match self.penalty.strengths.len() {
+            // One group needs only the total.
+            1 => vec![self.linearization.determined(shift) / shift.len() as f64; shift.len()],
+            _ => self.linearization.determination(shift),
+        };
         let (determined, model) = (determination.iter().sum(), &self.query.model);
         self.determined = Some(determined);
         let noise = match model.network.softmax {

@@ -91,10 +91,10 @@ fn problems(most_rows: usize) -> impl Strategy<Value = Problem> {
         prop::sample::select([&others[..], &[Activation::TANH.with_parameter(0.7)]].concat())
     };
     let hidden = prop::collection::vec((1..8usize, smooth()), 0..4);
-    (1..most_rows, 1..7usize, hidden, 1..5usize, 0..3usize, smooth()).prop_map(
+    (1..most_rows, 1..7usize, hidden, 1..5usize, 0..4usize, smooth()).prop_map(
         |(rows, inputs, mut layers, outputs, kind, curve)| {
-            layers.push((outputs, if kind == 0 { curve } else { Activation::LINEAR }));
-            Problem::new(rows, inputs, &layers, kind == 1)
+            layers.push((outputs, if kind < 2 { curve } else { Activation::LINEAR }));
+            Problem::new(rows, inputs, &layers, kind % 2 == 1)
         },
     )
 }
@@ -119,7 +119,10 @@ proptest! {
         let pull = DVector::from_column_slice(&network.weights) * 0.1;
         let (gram, descent) = problem.reference();
         let inverse = (&gram + DMatrix::from_diagonal(&DVector::from(shift.clone()))).try_inverse().unwrap();
+        let gram_of_even = (&gram + DMatrix::identity(shift.len(), shift.len()) * 0.3).try_inverse().unwrap() * &gram;
         let (wanted, determined) = (&inverse * (descent - &pull), (inverse * gram).diagonal());
+
+        let even = vec![0.3; shift.len()];
 
         let spaces: [Box<dyn Linearization>; 2] =
             [Box::new(WeightSpace::new(network)), Box::new(RowSpace::new(problem.samples()))];
@@ -131,6 +134,8 @@ proptest! {
             // Weighting by the shift tells the inputs apart, though not the units.
             let found = DVector::from(space.determination(&shift));
             prop_assert!((found - &determined).dot(&DVector::from(shift.clone())).abs() < 1e-6);
+            space.solve(&even, pull.as_slice()).unwrap();
+            prop_assert!((space.determined(&even) - gram_of_even.trace()).abs() < 1e-6);
         }
     }
 }

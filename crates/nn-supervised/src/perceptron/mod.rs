@@ -1,17 +1,18 @@
 //! The single-layer perceptron, which learns row by row.
 
 mod stepper;
+mod units;
 
-use nn_core::training::{Limits, Score, train, unobserved};
-use nn_core::{Fitted, Observer, RowOrder, Stop, check};
+use nn_core::training::{Run, unobserved};
+use nn_core::{Fitted, Observer, RowOrder, check};
 use nn_neuron::Activation;
 
-use self::stepper::Stepper;
 use crate::lm::InMemory;
 use crate::{FitError, Init, Loss, Mlp, MlpConfig, Samples, Targets};
 
 /// How a perceptron's weights change after each row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum PerceptronRule {
     /// Rosenblatt's `Δw = r·(d − y)·x`, by default on step outputs.
     Perceptron,
@@ -58,15 +59,10 @@ pub struct PerceptronConfig {
 pub struct PerceptronSummary {
     /// The rule that was used.
     pub rule: PerceptronRule,
-    /// Why it ended.
-    pub stop: Stop,
-    /// The epochs that were run.
-    pub epochs: usize,
-    /// The epoch whose weights the model has.
-    pub kept_epoch: usize,
-    /// The errors of each epoch. The training error is that which the rows met in their turn,
-    /// unless a goal or the pocket had it measured at the epoch's end.
-    pub history: Vec<Score>,
+    /// Why it ended, whose weights the model has, and the errors of each epoch. The training error
+    /// is that which the rows met in their turn, unless a goal or the pocket had it measured at the
+    /// epoch's end.
+    pub run: Run,
     /// The model's error on the training rows.
     pub error: f64,
     /// The training rows that the model gets wrong, if it has classes or outputs that only jump.
@@ -222,10 +218,12 @@ impl PerceptronConfig {
             task.start.network.require_derivatives()?;
         }
         self.rate.map_or(Ok(()), |rate| check::positive("the rate", rate))?;
-        let mut stepper = Stepper::new(self, rule, task, samples)?;
-        let patience = shared.patience.unwrap_or((stepper.epochs / 4).max(20));
-        let limits = Limits { goal: shared.goal, patience, ..Limits::epochs(stepper.epochs) };
-        let (weights, run) = train(&mut stepper, limits, observer)?;
-        Ok(stepper.finish(weights, run))
+        // Hebb's rule adds up all rows, and numbers on a jumping output must be met exactly.
+        let is_exact = rule == PerceptronRule::Hebb
+            || !(samples.has_classes() || activation.is_differentiable());
+        match task.suits_single_precision() && !is_exact {
+            true => stepper::fit::<f32>(self, rule, task, samples, observer),
+            false => stepper::fit::<f64>(self, rule, task, samples, observer),
+        }
     }
 }

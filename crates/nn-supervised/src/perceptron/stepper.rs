@@ -4,16 +4,17 @@ use std::ops::Range;
 
 use nn_core::kernels::{dot, row_sums};
 use nn_core::random::derive_seed;
-use nn_core::training::{Diverged, Run, Score, Step, Trainer};
-use nn_core::{Fitted, Observer, RowSequence, Stop, Update, vectorized};
+use nn_core::training::{Diverged, Limits, Run, Score, Step, Trainer, train};
+use nn_core::{Fitted, Observer, Real, RowSequence, Stop, Update, vectorized};
 use nn_neuron::{Activation, rules};
 
+use super::units::{Tally, Units};
 use super::{PerceptronConfig, PerceptronRule, PerceptronSummary};
 use crate::classes::Coding;
-use crate::descent::{RESUMED_RATE, has_exploded};
+use crate::descent::{RESUMED_RATE, has_exploded, largest};
 use crate::fit::Task;
-
-use crate::records::{Record, Records};
+use crate::pass::update;
+use crate::records::{GLANCE_ROWS, READ_AHEAD, Records};
 use crate::{FitError, Mlp, Samples};
 
 /// Rows times weights that the default number of epochs may take.
@@ -22,117 +23,58 @@ const DEFAULT_WORK: usize = 1_000_000_000;
 const CLOSELY_WATCHED_ROWS: usize = 64;
 /// A sum this small beside the rate is zero but for rounding, as in `0.1 + 0.2 − 0.3`.
 const ROUNDING: f64 = 1e-12;
-/// Shuffled rows are fetched from memory this many turns ahead.
-const READ_AHEAD: usize = 12;
+
 /// A falling rate falls once in this many rows, whether or not anyone watches each update.
 const STINT: usize = 64;
 
-/// How the output units answer, and how their answers are judged.
-struct Units {
-    activation: Activation,
-    count: usize,
-    coding: Option<Coding>,
-    spreads: Vec<f64>,
-    /// Sums below this count as zero.
-    noise: f64,
-}
-
-/// Weighted sums over some rows.
-#[derive(Default)]
-struct Tally {
-    /// In units of the first target.
-    squares: f64,
-    wrong_weight: f64,
-    wrong_rows: usize,
-    rows: usize,
-    /// Each unit's sum on the latest row.
-    sums: Vec<f64>,
-}
-
-impl Units {
-    /// Tallies a row, and calls `learn` with each unit's weights, wanted output, output and slope.
-    #[inline(always)]
-    fn meet(
-        &self,
-        weights: &mut [f64],
-        record: &Record<f64>,
-        tally: &mut Tally,
-        mut learn: impl FnMut(&mut [f64], f64, (f64, f64)),
-    ) {
-        let (label, unit_len) = (record.label(), record.inputs.len());
-        tally.sums.resize(self.count, 0.0);
-        row_sums(&mut tally.sums, weights, &record.inputs[..unit_len - 1]);
-        let (mut squares, mut leader) = (0.0, (0, f64::NEG_INFINITY));
-        for (unit, spread) in self.spreads.iter().enumerate() {
-            let weights = &mut weights[unit * unit_len..][..unit_len];
-            let sum = tally.sums[unit];
-            let sum = if sum.abs() < self.noise { 0.0 } else { sum };
-            let wanted = match self.coding {
-                Some(coding) => {
-                    let evidence = coding.evidence(sum);
-                    leader = if evidence > leader.1 { (unit, evidence) } else { leader };
-                    if Coding::is_for(unit, self.count, label) { coding.yes } else { coding.no }
-                }
-                None if self.noise > 0.0 => record.targets[unit].round(),
-                None => record.targets[unit],
-            };
-            let point = self.activation.point(sum);
-            squares += ((wanted - point.0) * spread).powi(2);
-            learn(weights, wanted, point);
-        }
-        let is_wrong = match self.coding {
-            Some(_) if self.count == 1 => usize::from(leader.1 >= 0.0) != label,
-            Some(_) => leader.0 != label,
-            None => squares > 0.0,
-        };
-        tally.squares += record.weight * squares;
-        tally.wrong_weight += record.weight * f64::from(is_wrong);
-        tally.wrong_rows += usize::from(is_wrong & (record.weight > 0.0));
-        tally.rows += 1;
-    }
-
-    fn measure(&self, weights: &mut [f64], records: &Records<f64>) -> Tally {
-        let mut tally = Tally::default();
-        vectorized(
-            #[inline(always)]
-            || {
-                for row in 0..records.len() {
-                    self.meet(weights, &records.get(row), &mut tally, |_, _, _| ());
-                }
-            },
-        );
-        tally
-    }
-}
-
 /// The best weights so far.
-struct Pocket {
+struct Pocket<T> {
     error: f64,
     epoch: usize,
-    weights: Vec<f64>,
+    weights: Vec<T>,
 }
 
-pub(super) struct Stepper {
-    pub(super) epochs: usize,
+struct Stepper<T> {
+    epochs: usize,
+    /// Its weights are brought up to date when they are asked for.
     model: Mlp,
+    weights: Vec<T>,
+    /// Each unit's sum on the latest row.
+    sums: Vec<T>,
     units: Units,
     rule: PerceptronRule,
     rate: f64,
     rate_falls: bool,
-    training: Records<f64>,
-    validation: Option<Records<f64>>,
+    training: Records<T>,
+    validation: Option<Records<T>>,
     sequence: RowSequence,
-    pocket: Option<Pocket>,
+    pocket: Option<Pocket<T>>,
     has_goal: bool,
     /// The mean loss and the largest weight before training, if the rule can diverge.
     at_start: Option<(f64, f64)>,
 }
 
-impl Stepper {
-    pub(super) fn new(
+/// Trains a perceptron, computing in `T`.
+pub(super) fn fit<T: Real>(
+    settings: &PerceptronConfig,
+    rule: PerceptronRule,
+    task: Task,
+    samples: &Samples,
+    observer: &mut dyn Observer,
+) -> Result<Fitted<Mlp, PerceptronSummary>, FitError> {
+    let config = task.config;
+    let mut stepper = Stepper::<T>::new(settings, rule, task, samples)?;
+    let patience = config.patience.unwrap_or((stepper.epochs / 4).max(20));
+    let limits = Limits { goal: config.goal, patience, ..Limits::epochs(stepper.epochs) };
+    let (weights, run) = train(&mut stepper, limits, observer)?;
+    Ok(stepper.finish(&weights, run))
+}
+
+impl<T: Real> Stepper<T> {
+    fn new(
         settings: &PerceptronConfig,
         rule: PerceptronRule,
-        Task { config, start: mut model, resumed, .. }: Task,
+        Task { config, start: model, resumed, .. }: Task,
         samples: &Samples,
     ) -> Result<Self, FitError> {
         let (layer, training) = (model.network.output_layer(), Records::new(&model, samples));
@@ -154,14 +96,16 @@ impl Stepper {
         let spreads = model.target_scaler.spreads();
         let units = Units {
             activation,
-            count: layer.units,
+
             coding: training.has_classes.then(|| Coding::of(activation)).transpose()?,
             spreads: spreads.iter().map(|spread| spread / spreads[0]).collect(),
             noise: if jumps { ROUNDING * rate } else { 0.0 },
         };
-        let weights = &mut model.network.weights;
-        let at_start = (!jumps && rule != PerceptronRule::Hebb)
-            .then(|| (units.measure(weights, &training).squares / rows as f64, largest(weights)));
+        let weights = model.weights_in::<T>();
+        let at_start = (!jumps && rule != PerceptronRule::Hebb).then(|| {
+            let glance = units.measure(&weights, &training, rows.div_ceil(GLANCE_ROWS));
+            (glance.squares / glance.rows as f64, largest(&weights))
+        });
         let by_default = rule == PerceptronRule::Perceptron && config.epochs.is_none();
         let has_pocket = settings.pocket.unwrap_or(by_default) && samples.validation.is_none();
         Ok(Self {
@@ -175,8 +119,10 @@ impl Stepper {
                 .sequence(config.order.unwrap_or_default(), derive_seed(config.seed, 0)),
             validation: samples.validation.map(|rows| Records::new(&model, rows)),
             has_goal: config.goal.is_some(),
+            sums: vec![T::zero(); layer.units],
             epochs,
             model,
+            weights,
             units,
             rule,
             rate,
@@ -185,13 +131,13 @@ impl Stepper {
         })
     }
 
-    pub(super) fn finish(mut self, weights: Vec<f64>, run: Run) -> Fitted<Mlp, PerceptronSummary> {
-        let (epochs, Run { stop, kept_epoch, history }) = (run.epochs(), run);
-        let (mut weights, kept_epoch) = match self.pocket.take() {
-            Some(pocket) if stop != Stop::Stable => (pocket.weights, pocket.epoch),
-            _ => (weights, kept_epoch),
+    fn finish(mut self, weights: &[f64], run: Run) -> Fitted<Mlp, PerceptronSummary> {
+        let (weights, kept_epoch) = match self.pocket.take() {
+            Some(pocket) if run.stop != Stop::Stable => (pocket.weights, pocket.epoch),
+            _ => (weights.iter().map(|&weight| T::of(weight)).collect(), run.kept_epoch),
         };
-        let tally = self.units.measure(&mut weights, &self.training);
+        let tally = self.units.measure(&weights, &self.training, 1);
+        let mut weights: Vec<f64> = weights.into_iter().map(T::widen).collect();
         let is_judged = self.training.has_classes || self.units.noise > 0.0;
         // Prediction rounds too. Unless the weights are such that it is exact, a sum that counted
         // as zero must not come out below it.
@@ -201,15 +147,8 @@ impl Stepper {
         }
         let (error, mistakes) = (self.error(&tally), is_judged.then_some(tally.wrong_rows));
         self.model.network.weights = weights;
-        let summary = PerceptronSummary {
-            rule: self.rule,
-            stop,
-            epochs,
-            kept_epoch,
-            history,
-            error,
-            mistakes,
-        };
+        let summary =
+            PerceptronSummary { rule: self.rule, run: Run { kept_epoch, ..run }, error, mistakes };
         Fitted { model: self.model, summary }
     }
 
@@ -217,16 +156,16 @@ impl Stepper {
         let (rows, unit) = (tally.rows as f64, self.model.target_scaler.spreads()[0]);
         match self.training.has_classes {
             true => tally.wrong_weight / rows,
-            false => (tally.squares / rows / self.units.count as f64).sqrt() * unit,
+            false => (tally.squares / rows / self.units.count() as f64).sqrt() * unit,
         }
     }
 
     /// Measures the present weights, and pockets them if they are the best so far.
     fn judge(&mut self, epoch: usize) -> f64 {
-        let tally = self.units.measure(&mut self.model.network.weights, &self.training);
+        let tally = self.units.measure(&self.weights, &self.training, 1);
         let error = self.error(&tally);
         if let Some(pocket) = self.pocket.as_mut().filter(|pocket| error <= pocket.error) {
-            *pocket = Pocket { error, epoch, weights: self.model.network.weights.clone() };
+            *pocket = Pocket { error, epoch, weights: self.weights.clone() };
         }
         error
     }
@@ -239,8 +178,8 @@ impl Stepper {
         rate: f64,
         tally: &mut Tally,
     ) -> bool {
-        let (units, training, rule) = (&self.units, &self.training, &self.rule);
-        let (rule, weights, mut changed) = (*rule, &mut self.model.network.weights, false);
+        let Self { units, training, weights, sums, rule, .. } = self;
+        let (rule, mut changed) = (*rule, false);
 
         vectorized(
             #[inline(always)]
@@ -250,14 +189,17 @@ impl Stepper {
                         training.prefetch(row);
                     }
                     let record = training.get(order[turn]);
-                    let (x, r) = (record.inputs, rate * record.weight);
+                    let (x, r) = (record.inputs, T::of(rate) * record.weight);
+                    row_sums(sums, weights, &x[..x.len() - 1]);
                     units.meet(
-                        weights,
+                        sums,
                         &record,
                         tally,
                         #[inline(always)]
-                        |w, d, (y, slope)| {
-                            changed |= r > 0.0 && (d != y || rule == PerceptronRule::Hebb);
+                        |unit, d, (y, slope)| {
+                            changed |= r > T::zero() && (d != y || rule == PerceptronRule::Hebb);
+                            let w = &mut weights[unit * x.len()..][..x.len()];
+                            let [d, y, slope] = [T::of(d), T::of(y), T::of(slope)];
                             match rule {
                                 PerceptronRule::Perceptron => _ = rules::perceptron(w, x, d, y, r),
                                 PerceptronRule::Hebb => rules::hebb(w, x, d, r),
@@ -272,37 +214,34 @@ impl Stepper {
     }
 }
 
-fn largest(weights: &[f64]) -> f64 {
-    weights.iter().fold(0.0, |most, weight| most.max(weight.abs()))
-}
-
 /// Refuses targets that an output which only jumps can never give.
-fn require_reachable(
+fn require_reachable<T: Real>(
     activation: Activation,
-    records: &Records<f64>,
+    records: &Records<T>,
     rule: PerceptronRule,
 ) -> Result<(), FitError> {
     let (low, high) = activation.range();
-    let is_reachable = |target: &f64| {
+    let is_reachable = |target: &T| {
+        let target = target.widen();
         (target - target.round()).abs() < 1e-6
             && (rule == PerceptronRule::Hebb
                 || [low, high, activation.value(0.0)].contains(&target.round()))
     };
     let mut rows = (0..records.len()).map(|row| records.get(row));
-    match rows.position(|row| row.weight > 0.0 && !row.targets.iter().all(is_reachable)) {
+    match rows.position(|row| row.weight > T::zero() && !row.targets.iter().all(is_reachable)) {
         Some(row) => Err(FitError::Unreachable { row, activation }),
         None => Ok(()),
     }
 }
 
 /// The default rate for an activation with a slope.
-fn smooth_rate(rule: PerceptronRule, activation: Activation, records: &Records<f64>) -> f64 {
+fn smooth_rate<T: Real>(rule: PerceptronRule, activation: Activation, records: &Records<T>) -> f64 {
     if rule == PerceptronRule::Hebb {
         return 1.0 / records.len() as f64;
     }
     let lengths = (0..records.len())
         .map(|row| records.get(row))
-        .map(|row| row.weight * dot(row.inputs, row.inputs));
+        .map(|row| (row.weight * dot(row.inputs, row.inputs)).widen());
     let (total, longest) =
         lengths.fold((0.0, 0.0), |(total, longest), length| (total + length, length.max(longest)));
     let slope = [0.0, 0.5].map(|sum| activation.point::<f64>(sum).1.abs());
@@ -311,7 +250,7 @@ fn smooth_rate(rule: PerceptronRule, activation: Activation, records: &Records<f
         / slope[0].max(slope[1]).max(1e-3).powi(2)
 }
 
-impl Trainer for Stepper {
+impl<T: Real> Trainer for Stepper<T> {
     type Error = FitError;
 
     fn step(&mut self, epoch: usize, observer: &mut dyn Observer) -> Result<Step, FitError> {
@@ -338,21 +277,19 @@ impl Trainer for Stepper {
             }
         }
         let loss = tally.squares / order.len() as f64;
-        if self
-            .at_start
-            .is_some_and(|start| has_exploded(start, loss, || largest(&self.model.network.weights)))
-        {
+        if self.at_start.is_some_and(|start| has_exploded(start, loss, || largest(&self.weights))) {
             return Err(Diverged { epoch }.into());
         }
         let is_measured = self.has_goal || self.pocket.is_some();
         let training = if is_measured { self.judge(epoch) } else { self.error(&tally) };
-        let weights = &mut self.model.network.weights;
-        let held_out = self.validation.as_ref().map(|rows| self.units.measure(weights, rows));
+        let held_out =
+            self.validation.as_ref().map(|rows| self.units.measure(&self.weights, rows, 1));
         let score = Score { training, validation: held_out.map(|tally| self.error(&tally)) };
         Ok(if changed { Step::Moved(score) } else { Step::Finished(score, Stop::Stable) })
     }
 
     fn weights(&mut self) -> &[f64] {
+        update(&mut self.model.network.weights, &self.weights, |_, weight| weight.widen());
         &self.model.network.weights
     }
 }

@@ -64,7 +64,7 @@ fn defaults_fit_a_surface_and_report_its_rmse() {
         let fitted = config.fit(&Samples::regression(&x, &y)).unwrap();
         let error = rmse(&fitted.model.predict(&new_x).unwrap(), &new_y);
         assert!(error < 5.0, "{error} by {config:?}");
-        let reported = fitted.summary.history.last().unwrap().training;
+        let reported = fitted.summary.run.history.last().unwrap().training;
         assert_near(&[reported], &[rmse(&fitted.model.predict(&x).unwrap(), &y)], 1e-3);
     }
 }
@@ -80,7 +80,7 @@ fn classes_report_their_cross_entropy_with_and_without_softmax() {
             let p = fitted.model.with_softmax().unwrap().predict(&x).unwrap();
             let surprise: f64 = (0..200).map(|row| -p[(row, labels[row])].ln() / 200.0).sum();
             assert!(surprise < 0.15, "{surprise} on {count} classes with {output}");
-            assert_near(&[fitted.summary.history.last().unwrap().training], &[surprise], 1e-5);
+            assert_near(&[fitted.summary.run.history.last().unwrap().training], &[surprise], 1e-5);
         }
     }
 }
@@ -90,7 +90,7 @@ fn the_goal_stops_training_once_it_is_truly_met() {
     let (x, y) = surface(300, 1);
     for config in each_trainer(&[10]) {
         let fitted = config.goal(15.0).fit(&Samples::regression(&x, &y)).unwrap();
-        assert_eq!(fitted.summary.stop, Stop::Goal);
+        assert_eq!(fitted.summary.run.stop, Stop::Goal);
         assert!(rmse(&fitted.model.predict(&x).unwrap(), &y) <= 15.0);
     }
 }
@@ -103,10 +103,10 @@ fn validation_keeps_the_best_weights_when_the_targets_are_noise() {
     for config in each_trainer(&[20]) {
         let fitted =
             config.patience(10).fit(&Samples::regression(&x, &y).validated_by(&held_out)).unwrap();
-        assert_eq!(fitted.summary.stop, Stop::ValidationStalled);
+        assert_eq!(fitted.summary.run.stop, Stop::ValidationStalled);
         let error = rmse(&fitted.model.predict(&held_x).unwrap(), &held_y);
         assert!(
-            fitted.summary.history.iter().all(|score| error < score.validation.unwrap() + 1e-5)
+            fitted.summary.run.history.iter().all(|score| error < score.validation.unwrap() + 1e-5)
         );
     }
 }

@@ -45,14 +45,20 @@ impl Case {
         let gap = (wanted - output).abs();
         match self.loss {
             Loss::Huber(most) if gap > most => most * (gap - most / 2.0),
-            Loss::Squared | Loss::Huber(_) => gap * gap / 2.0,
             Loss::CrossEntropy if self.has_softmax() => -wanted * output.ln(),
             Loss::CrossEntropy => -wanted * output.ln() - (1.0 - wanted) * (1.0 - output).ln(),
+            _ => gap * gap / 2.0,
         }
     }
 
+    /// A single row takes another way through the network than a block does.
     fn check(&self) {
-        let (rows, last) = (self.rows, self.sizes.len() - 1);
+        self.check_on(1);
+        self.check_on(self.rows);
+    }
+
+    fn check_on(&self, rows: usize) {
+        let last = self.sizes.len() - 1;
         let (x, outputs) = (uniform(rows, self.sizes[0], 1), self.sizes[last]);
         let labels: Vec<usize> = (0..rows).map(|row| row * 7 / 3 % outputs).collect();
         let y = DMatrix::from_fn(rows, outputs, |row, output| f64::from(labels[row] == output));
@@ -129,7 +135,6 @@ fn every_activation_passes_its_gradient_back_and_learns_its_parameter() {
 
 #[test]
 fn the_gradient_holds_across_blocks_shares_and_whole_vectors() {
-    Case { rows: 1, ..PLAIN }.check();
     Case { rows: 300, sizes: &[16, 16, 3], ..PLAIN }.check();
     Case { rows: 30_000, sizes: &[17, 4, 1], ..PLAIN }.check();
 }

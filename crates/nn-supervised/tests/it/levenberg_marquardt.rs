@@ -98,16 +98,19 @@ fn each_limit_gives_its_own_reason() {
     let ((x, y), (other_x, other_y)) = (wave(200, 0), wave(50, 1));
     let (samples, config) = (Samples::regression(&x, &y), MlpConfig::new([8]));
     let reached = config.clone().goal(0.05).fit(&samples).unwrap();
-    assert_eq!(reached.summary.stop, Stop::Goal);
+    assert_eq!(reached.summary.run.stop, Stop::Goal);
     assert!(rmse(&reached.model.predict(&x).unwrap(), &y) <= 0.05);
-    assert_eq!(config.clone().epochs(3).fit(&samples).unwrap().summary.stop, Stop::EpochLimit);
+    assert_eq!(config.clone().epochs(3).fit(&samples).unwrap().summary.run.stop, Stop::EpochLimit);
     let cancelled = config.fit_observed(&samples, &mut |_: &Progress| ControlFlow::Break(()));
-    assert_eq!(cancelled.unwrap().summary.stop, Stop::Cancelled);
+    assert_eq!(cancelled.unwrap().summary.run.stop, Stop::Cancelled);
 
     let contrary = -other_y;
     let validation = Samples::regression(&other_x, &contrary);
     let stalled = config.patience(4).fit(&samples.validated_by(&validation)).unwrap().summary;
-    assert_eq!((stalled.stop, stalled.epochs), (Stop::ValidationStalled, stalled.kept_epoch + 4));
+    assert_eq!(
+        (stalled.run.stop, stalled.run.epochs()),
+        (Stop::ValidationStalled, stalled.run.kept_epoch + 4)
+    );
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn the_perceptron_rule_learns_and_in_the_steps_worked_by_hand_at_any_rate() {
         assert_eq!(trace.weights[..4], first_epoch);
         // The last row lies exactly on this line, where the step function says 1.
         assert_near(fitted.model.network().weights(), &[2.0 * rate, rate, -3.0 * rate], 1e-12);
-        assert_eq!((fitted.summary.stop, fitted.summary.epochs), (Stop::Stable, 6));
+        assert_eq!((fitted.summary.run.stop, fitted.summary.run.epochs()), (Stop::Stable, 6));
         assert_eq!(classes(&fitted.model, &x), AND);
         assert_eq!(config.fit(&Samples::regression(&x, &y)).unwrap().model.predict(&x).unwrap(), y);
     }
@@ -125,4 +125,14 @@ fn what_a_rule_cannot_learn_is_refused() {
     assert!(matches!(failure(with(PerceptronRule::Delta).rate(1e6)), FitError::Diverged(_)));
     let jumping = with(PerceptronRule::Gradient).activation(Activation::SIGN);
     assert!(matches!(failure(jumping), FitError::NoDerivative(_)));
+}
+
+#[test]
+fn a_table_large_enough_for_single_precision_is_still_separated() {
+    let mut x = uniform(60_000, 40, 5);
+    let labels: Vec<usize> = x.column(3).iter().map(|&cell| usize::from(cell > 0.2)).collect();
+    x.column_mut(3).apply(|cell| *cell += if *cell > 0.2 { 0.3 } else { 0.0 });
+    let fitted = PerceptronConfig::default().fit(&Samples::classification(&x, &labels, 2)).unwrap();
+    assert_eq!(fitted.summary.separated(), Some(true));
+    assert_eq!(classes(&fitted.model, &x), labels);
 }

@@ -39,11 +39,16 @@ fn all_forms_agree_with_the_formula() {
         let (bulk, narrow) =
             (model.predict(&x).unwrap(), model.predict_f32(&x.map(|x| x as f32)).unwrap());
         let (mut double, mut single) = (model.predictor::<f64>(), model.predictor::<f32>());
+        let (mut by_rows, mut narrow_rows) = (vec![0.0; bulk.len()], vec![0.0; bulk.len()]);
+        model.predict_rows(x.transpose().as_slice(), &mut by_rows).unwrap();
+        model.predict_rows(x.transpose().map(|x| x as f32).as_slice(), &mut narrow_rows).unwrap();
         for row in 0..rows {
             let (inputs, mut found) = (x.row(row).transpose(), vec![0.0; outputs]);
             let wanted = unit_by_unit(model.network(), inputs.as_slice());
             assert_near(bulk.row(row).transpose().as_slice(), &wanted, 1e-12);
             assert_near(narrow.row(row).transpose().map(f64::from).as_slice(), &wanted, 1e-4);
+            assert_near(&by_rows[row * outputs..][..outputs], &wanted, 1e-12);
+            assert_near(&narrow_rows[row * outputs..][..outputs], &wanted, 1e-4);
             model.predict_row(inputs.as_slice(), &mut found).unwrap();
             assert_near(&found, &wanted, 1e-12);
             single.predict_row(inputs.as_slice(), &mut found).unwrap();

@@ -11,9 +11,8 @@ use crate::Network;
 use crate::classes::Coding;
 use crate::descent::flushed;
 use crate::descent::loss::{Errors, Loss};
-use crate::pass::{Pass, update};
+use crate::pass::{Pass, block_rows, update};
 
-pub(super) const BLOCK_ROWS: usize = 128;
 /// Up to this many units, a layer's gradient is faster by dot products along the rows.
 const NARROW_UNITS: usize = 2;
 
@@ -42,7 +41,7 @@ impl<T: Real> Objective<T> {
         let per_row = T::of(1.0 / batch.len() as f64);
         self.scratch.with(|scratch| {
             let mut errors = Errors::default();
-            for block in blocks(share, BLOCK_ROWS) {
+            for block in blocks(share, block_rows(shape)) {
                 let is_first = errors.rows == 0;
                 self.load(scratch, batch, block.clone());
                 errors = errors.merge(self.forward(
@@ -90,12 +89,11 @@ impl<T: Real> Objective<T> {
         }
         labels.clear();
         labels.extend(block.map(|at| record(at).label()));
-        let (no, yes) = self.coding.map_or((0.0, 1.0), |coding| (coding.no, coding.yes));
-        (0..outputs).for_each(|output| wanted.line_mut(output).fill(T::of(no)));
+        let (no, yes) = self.codes();
+        (0..outputs).for_each(|output| wanted.line_mut(output).fill(no));
         for (row, &label) in labels.iter().enumerate() {
-            let unit = label.min(outputs - 1);
-            if self.coding.is_none() || Coding::is_for(unit, outputs, label) {
-                wanted.line_mut(unit)[row] = T::of(yes);
+            if let Some(unit) = self.unit_for(label) {
+                wanted.line_mut(unit)[row] = yes;
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The error of a network on a batch of rows, and its gradient.
 
 mod block;
+mod row;
 
 use std::borrow::Cow;
 
@@ -9,16 +10,15 @@ use nn_core::parallel::{Pool, Shares};
 use nn_core::{Real, check};
 use nn_neuron::{Activation, Curve};
 
-use self::block::{BLOCK_ROWS, Scratch};
+use self::block::Scratch;
+pub(super) use self::row::RowSignals;
 use super::dropout::Dropout;
 use super::loss::{Errors, Loss};
 use crate::classes::Coding;
-use crate::pass::update;
-use crate::records::Records;
+use crate::pass::{block_rows, update};
+use crate::records::{Record, Records};
 use crate::{FitError, Mlp, MlpConfig, Network};
 
-/// Fewer rows do not repay a gradient of their own.
-const LEAST_SHARE_ROWS: usize = BLOCK_ROWS;
 /// The rational curve's `a` must stay above zero, so it keeps this share of its starting value.
 /// Only `w/a` matters, so the weights can make up for that.
 const LEAST_RATIONAL_SHARE: f64 = 0.5;
@@ -133,14 +133,16 @@ impl<T: Real> Objective<T> {
 
     pub(super) fn errors(&self, parameters: &[T], batch: Batch<T>) -> Errors {
         let shape = self.shape_at(parameters);
-        Shares::new(batch.len(), 2 * parameters.len(), LEAST_SHARE_ROWS)
+        Shares::new(batch.len(), 2 * parameters.len(), block_rows(&shape))
             .reduce(|share| self.of_share(&shape, parameters, batch, share, None), Errors::merge)
     }
 
     /// Also writes the mean over the batch of `−∂E/∂p` to `descent`.
     pub(super) fn descent(&self, parameters: &[T], batch: Batch<T>, descent: &mut [T]) -> Errors {
         let shape = self.shape_at(parameters);
-        let shares = Shares::new(batch.len(), 3 * parameters.len(), LEAST_SHARE_ROWS);
+        // Less than a block does not repay a gradient of its own, and each costs a pass to add.
+        let least_rows = block_rows(&shape).max(batch.len().min(parameters.len() / 32) / 4);
+        let shares = Shares::new(batch.len(), 3 * parameters.len(), least_rows);
         let errors = if shares.count() == 1 {
             self.of_share(&shape, parameters, batch, 0..batch.len(), Some(descent))
         } else {
@@ -155,8 +157,38 @@ impl<T: Real> Objective<T> {
             descent.copy_from_slice(&sum);
             errors
         };
-        // A layer sees only `a·w`, or `w/a` on the rational curve. So the slope in `a` follows
-        // from the slopes in its weights, as `±Σ w·∂E/∂w / a`.
+        self.add_parameter_slopes(&shape, parameters, descent);
+        errors
+    }
+
+    /// Writes `−∂E/∂p` for one row to `descent`.
+    pub(super) fn descent_of_row(
+        &self,
+        parameters: &[T],
+        record: &Record<T>,
+        signals: &mut RowSignals<T>,
+        descent: &mut [T],
+    ) {
+        let shape = self.shape_at(parameters);
+        self.of_row(&shape, parameters, record, signals, descent);
+        self.add_parameter_slopes(&shape, parameters, descent);
+    }
+
+    /// What an output unit should give for a row of another class, and of its own.
+    fn codes(&self) -> (T, T) {
+        self.coding.map_or((T::zero(), T::one()), |coding| (T::of(coding.no), T::of(coding.yes)))
+    }
+
+    /// The output unit that should say yes to a row of class `label`.
+    fn unit_for(&self, label: usize) -> Option<usize> {
+        let outputs = self.shape.outputs();
+        let unit = label.min(outputs - 1);
+        (self.coding.is_none() || Coding::is_for(unit, outputs, label)).then_some(unit)
+    }
+
+    /// A layer sees only `a·w`, or `w/a` on the rational curve. So the slope in `a` follows from
+    /// the slopes in its weights, as `±Σ w·∂E/∂w / a`.
+    fn add_parameter_slopes(&self, shape: &Network, parameters: &[T], descent: &mut [T]) {
         for (at, &index) in (self.weight_count()..).zip(&self.learning) {
             let layer = shape.layers[index];
             let along = dot(&parameters[layer.weights()], &descent[layer.weights()]).widen();
@@ -167,6 +199,5 @@ impl<T: Real> Objective<T> {
                 Activation { parameter, .. } => along / parameter,
             });
         }
-        errors
     }
 }
