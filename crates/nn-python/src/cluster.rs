@@ -24,8 +24,8 @@ pub(crate) fn survey(
     target: Option<&str>,
     weight: Option<&str>,
 ) -> PyResult<Vec<u8>> {
-    let table = table::to_learn(blocks)?;
-    py.detach(|| remote::survey(&table, target, weight)).or_raise()
+    let table = table::to_learn(blocks, TASK_THREADS)?;
+    briefly(py, TASK_THREADS, || remote::survey(&table, target, weight))?.or_raise()
 }
 
 /// The sum of some surveys, or of some answers to one request.
@@ -42,7 +42,7 @@ pub(crate) struct Partition(Mutex<remote::Partition>);
 impl Partition {
     #[new]
     fn new(py: Python<'_>, blocks: Vec<Block>, survey: &[u8]) -> PyResult<Self> {
-        let table = table::to_learn(blocks)?;
+        let table = table::to_learn(blocks, TASK_THREADS)?;
         let partition = briefly(py, TASK_THREADS, || remote::Partition::new(&table, survey))?;
         Ok(Self(Mutex::new(partition.or_raise()?)))
     }

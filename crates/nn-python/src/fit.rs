@@ -30,7 +30,7 @@ pub(crate) fn fit(
     words: Vec<String>,
     threads: usize,
 ) -> PyResult<Model> {
-    let table = table::to_learn(blocks)?;
+    let table = table::to_learn(blocks, threads)?;
     match job {
         "train" => {
             let options = parse(&words)?;
@@ -65,7 +65,7 @@ pub(crate) fn resume(
     words: Vec<String>,
     threads: usize,
 ) -> PyResult<Model> {
-    let (table, earlier) = (table::to_apply(blocks)?, earlier.shared());
+    let (table, earlier) = (table::to_apply(blocks, threads)?, earlier.shared());
     let options = parse::<TrainOptions>(&words)?.for_resuming();
     run(py, threads, None, move |caller| {
         TrainJob::new(table, options, Some((*earlier).clone()))?.train(caller, None)
@@ -99,8 +99,11 @@ impl Batches {
         threads: usize,
     ) -> PyResult<Model> {
         let earlier = earlier.map(Model::shared);
-        let table =
-            if earlier.is_some() { table::to_apply(blocks)? } else { table::to_learn(blocks)? };
+        let table = if earlier.is_some() {
+            table::to_apply(blocks, threads)?
+        } else {
+            table::to_learn(blocks, threads)?
+        };
         match job {
             "train" => {
                 let state = || self.0.lock().unwrap_or_else(PoisonError::into_inner);

@@ -154,7 +154,7 @@ impl Model {
         level: Option<f64>,
         threads: usize,
     ) -> PyResult<Vec<Answer<'py>>> {
-        let table = table::to_apply(blocks)?;
+        let table = table::to_apply(blocks, threads)?;
         let intervals = level.map(|level| self.0.intervals(level)).transpose().or_raise()?;
         let answers = briefly(py, threads, || self.0.predict(&table, intervals.as_ref(), None))?;
         answers.or_raise()?.columns.into_iter().map(|column| table::answer(py, column)).collect()
@@ -174,13 +174,13 @@ impl Model {
 
     /// The JSON that `nnbox evaluate` prints.
     fn evaluate(&self, py: Python<'_>, blocks: Vec<Block>, threads: usize) -> PyResult<String> {
-        let (table, model) = (table::to_apply(blocks)?, self.shared());
+        let (table, model) = (table::to_apply(blocks, threads)?, self.shared());
         interruptibly(py, threads, None, move |_| Ok(model.evaluate(&table)?.json.to_string()))
     }
 
     /// The HTML of a report on these rows.
     fn report(&self, py: Python<'_>, blocks: Vec<Block>, threads: usize) -> PyResult<String> {
-        let (table, model) = (table::to_apply(blocks)?, self.shared());
+        let (table, model) = (table::to_apply(blocks, threads)?, self.shared());
         interruptibly(py, threads, None, move |_| nn_report::model_report(&model, &table))
     }
 

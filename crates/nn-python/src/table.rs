@@ -3,16 +3,18 @@
 use nn_model::data::{Column, Labels, Table, Tag, Values};
 use nn_model::nalgebra::DMatrix;
 use numpy::ndarray::{Array2, ArrayView2, Axis, ShapeBuilder};
-use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{Element, IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use rayon::prelude::*;
 
 use crate::error::OrRaise;
+use crate::threads::briefly;
 
 /// What messages call a table.
 const NAME: &str = "the data";
 
-/// One or more columns, as `nnbox._table` makes them.
+/// One or more columns, as `nnbox._cells` makes them.
 #[derive(FromPyObject)]
 pub(crate) enum Block<'py> {
     Doubles { names: Vec<String>, cells: PyReadonlyArray2<'py, f64>, categorical: bool },
@@ -21,13 +23,13 @@ pub(crate) enum Block<'py> {
 }
 
 impl Block<'_> {
-    fn into_columns(self) -> PyResult<Vec<Column>> {
+    fn into_columns(self, threads: usize) -> PyResult<Vec<Column>> {
         let (mut columns, categorical) = match self {
             Self::Doubles { names, cells, categorical } => {
-                (numbers(names, cells.as_array()), categorical)
+                (numbers(names, &cells, threads)?, categorical)
             }
             Self::Singles { names, cells, categorical } => {
-                (numbers(names, cells.as_array()), categorical)
+                (numbers(names, &cells, threads)?, categorical)
             }
             Self::Text { name, codes, labels, categorical } => {
                 let code = |&code: &i32| u32::try_from(code).unwrap_or(Labels::MISSING);
@@ -42,28 +44,50 @@ impl Block<'_> {
     }
 }
 
-fn numbers<T: Copy + Into<f64>>(names: Vec<String>, cells: ArrayView2<T>) -> Vec<Column> {
+fn numbers<T: Element + Copy + Into<f64>>(
+    names: Vec<String>,
+    array: &PyReadonlyArray2<T>,
+    threads: usize,
+) -> PyResult<Vec<Column>> {
+    /// Cells from which waking the threads pays.
+    const PARALLEL_CELLS: usize = 1 << 17;
+    /// Columns that share the cache lines of an array that is stored row after row.
+    const GROUP: usize = 16;
+    let cells = array.as_array();
+    let columns = match cells.len() < PARALLEL_CELLS {
+        true => widened_columns(cells),
+        false => briefly(array.py(), threads, || {
+            let group = cells.ncols().div_ceil(rayon::current_num_threads()).min(GROUP);
+            let groups: Vec<_> = cells.axis_chunks_iter(Axis(1), group).collect();
+            groups.into_par_iter().flat_map_iter(widened_columns).collect()
+        })?,
+    };
+    Ok(names.into_iter().zip(columns).map(|(name, column)| Column::numbers(name, column)).collect())
+}
+
+fn widened_columns<T: Copy + Into<f64>>(cells: ArrayView2<T>) -> Vec<Vec<f64>> {
     /// Rows that stay in the cache while each column takes its cells from them.
     const BAND: usize = 128;
-    let mut columns: Vec<Vec<f64>> =
-        names.iter().map(|_| Vec::with_capacity(cells.nrows())).collect();
+    let mut columns: Vec<_> =
+        (0..cells.ncols()).map(|_| Vec::with_capacity(cells.nrows())).collect();
     for band in cells.axis_chunks_iter(Axis(0), BAND) {
         for (column, cells) in columns.iter_mut().zip(band.columns()) {
             column.extend((0..cells.len()).map(|row| cells[row].into()));
         }
     }
-    names.into_iter().zip(columns).map(|(name, column)| Column::numbers(name, column)).collect()
+    columns
 }
 
 /// The table for a model, whose schema says what each column holds.
-pub(crate) fn to_apply(blocks: Vec<Block>) -> PyResult<Table> {
-    let columns = blocks.into_iter().map(Block::into_columns).collect::<PyResult<Vec<_>>>()?;
+pub(crate) fn to_apply(blocks: Vec<Block>, threads: usize) -> PyResult<Table> {
+    let columns = blocks.into_iter().map(|block| block.into_columns(threads));
+    let columns = columns.collect::<PyResult<Vec<_>>>()?;
     Table::new(NAME, columns.into_iter().flatten().collect()).or_raise()
 }
 
 /// The table to learn from, in which text that spells numbers has become numbers.
-pub(crate) fn to_learn(blocks: Vec<Block>) -> PyResult<Table> {
-    nn_model::remote::with_numbers_parsed(to_apply(blocks)?).or_raise()
+pub(crate) fn to_learn(blocks: Vec<Block>, threads: usize) -> PyResult<Table> {
+    nn_model::remote::with_numbers_parsed(to_apply(blocks, threads)?).or_raise()
 }
 
 /// A column's name, its numbers or its codes, and the labels of those codes.

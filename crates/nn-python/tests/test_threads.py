@@ -15,6 +15,8 @@ def test_ctrl_c_from_another_thread_interrupts_a_fit_and_keeps_the_last_model(
 ) -> None:
     model = MLPRegressor(8, solver="adam", max_iter=1).fit(*surface)
     before = model.predict(surface[0])
+    # A process that was started in the background ignores the signal at first.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer can only run if the fit, which would take hours, has released the interpreter.
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):

@@ -82,13 +82,19 @@ def checked(X: Data, least_rows: int = 1) -> Data:
     )
 
 
-def all_numbers(X: Data) -> NDArray[Any] | None:
-    """The cells of a checked `X` as one array of floats, if their types say they are numbers."""
-    if is_frame(X):
-        if not all(isinstance(own, np.dtype) and own.kind in "fiu" for own in X.dtypes):
-            return None
-        X = X.to_numpy()
-    return floats(X) if X.dtype.kind in "fiub" else None
+def hold_numbers(X: Data) -> list[bool]:
+    """For each column of a checked `X`, whether its type is one of NumPy's plain numbers."""
+    if not is_frame(X):
+        return [X.dtype.kind in "fiu"] * int(X.shape[1])
+    if is_pandas(X):
+        return [isinstance(own, np.dtype) and own.kind in "fiu" for own in X.dtypes]
+    return [own.is_float() or own.is_integer() for own in X.dtypes]
+
+
+def numbers_in(X: Data, start: int, end: int) -> NDArray[Any]:
+    """Some neighbouring columns of numbers, as one array of floats."""
+    part = X.iloc[:, start:end] if is_pandas(X) else X[:, start:end]
+    return floats(part.to_numpy() if is_frame(X) else part)
 
 
 def floats(cells: NDArray[Any]) -> NDArray[Any]:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
@@ -39,6 +40,11 @@ def present_labels(y: Data) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     return labels, present
 
 
+def _distinct(labels: NDArray[Any]) -> NDArray[Any]:
+    """Each label once, in order. Objects are slow to compare, so they are hashed first."""
+    return np.unique(np.array(list(set(labels)), object) if labels.dtype == object else labels)
+
+
 def _is_text(label: object) -> bool:
     return isinstance(label, str)
 
@@ -52,7 +58,7 @@ class Classes:
 
     @classmethod
     def among(cls, y: Data) -> Self:
-        labels = np.unique(present_labels(y)[0])
+        labels = _distinct(present_labels(y)[0])
         if labels.dtype.kind == "f" and np.isinf(labels).any():
             raise ValueError("y has an infinite label")
         if labels.dtype.kind not in "biuU":
@@ -80,12 +86,16 @@ class Classes:
 
     def read(self, name: str, y: Data) -> Text:
         labels, present = present_labels(y)
-        found, which = np.unique(labels, return_inverse=True)
+        found = _distinct(labels)
         position = {label: at for at, label in enumerate(self.labels.tolist())}
         if unknown := [label for label in found.tolist() if label not in position]:
             raise ValueError(f"y has the label {unknown[0]!r}, but the classes are {self.labels}")
         codes = np.full(len(present), -1, np.int32)
-        codes[present] = np.array([position[label] for label in found.tolist()], np.int32)[which]
+        if labels.dtype == object:
+            codes[present] = np.fromiter(map(position.get, labels), np.int32, len(labels))
+        else:
+            of_found = np.array([position[label] for label in found.tolist()], np.int32)
+            codes[present] = of_found[np.searchsorted(found, labels)]
         return Text(name, codes, self.texts, categorical=True)
 
 
@@ -176,15 +186,29 @@ class Layout:
 
     def _read_inputs(self, X: Data) -> list[Block]:
         names, known = self._names_in(X), self.constants.union(self.names)
-        has_categories = self.categorical or any(self.inputs.values())
-        if not has_categories and known.issuperset(names):
-            cells = _cells.all_numbers(X)
-            if cells is not None:
-                return [Numbers(names, cells)]
         # If an input is absent, the model is shown every column: it may know another spelling.
-        is_complete = self.inputs.keys() <= set(names)
-        wanted = known if is_complete else set(names)
-        return [self._read_input(name, X, at) for at, name in enumerate(names) if name in wanted]
+        wanted = known if self.inputs.keys() <= set(names) else set(names)
+        has_categories = self.categorical or any(self.inputs.values())
+        is_array = not _cells.is_frame(X) and X.dtype.kind in "fiub"
+        if is_array and not has_categories and known.issuperset(names):
+            return [Numbers(names, _cells.floats(X))]
+        # A frame is slow to hand over its columns one by one, so plain numbers go in runs.
+        is_plain = [
+            is_number
+            and name in wanted
+            and name not in self.categorical
+            and not self.inputs.get(name)
+            for name, is_number in zip(names, _cells.hold_numbers(X), strict=True)
+        ]
+        blocks: list[Block] = []
+        for are_plain, positions in groupby(range(len(names)), is_plain.__getitem__):
+            run = list(positions)
+            if are_plain:
+                start, end = run[0], run[-1] + 1
+                blocks.append(Numbers(names[start:end], _cells.numbers_in(X, start, end)))
+            else:
+                blocks += [self._read_input(names[at], X, at) for at in run if names[at] in wanted]
+        return blocks
 
     def _read_input(self, name: str, X: Data, at: int) -> Block:
         block = _cells.read_column(name, _cells.column_at(X, at))

@@ -136,7 +136,10 @@ class Classifier(ClassifierMixin, Supervised):
         if type(X) is not np.ndarray and _cells.is_dask(X):
             lazy: NDArray[Any] = self._lazily(self.predict, X, self.classes_.dtype)
             return lazy
-        return np.asarray(self.classes_[self.predict_proba(X).argmax(1)])
+        chances = self.predict_proba(X)
+        # NumPy's argmax is slow on very short rows.
+        chosen = chances[:, 1] > chances[:, 0] if chances.shape[1] == 2 else chances.argmax(1)
+        return self.classes_.take(chosen)
 
     def predict_proba(self, X: Data) -> Floats:
         """Rows × classes of probabilities. For a Dask collection, the answer is a Dask array."""
