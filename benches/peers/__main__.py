@@ -6,7 +6,16 @@ from tempfile import TemporaryDirectory
 
 from threadpoolctl import threadpool_info
 
-from . import first_order, levenberg_marquardt, maps, minimax, prediction, reading
+from . import (
+    estimators,
+    first_order,
+    levenberg_marquardt,
+    maps,
+    minimax,
+    prediction,
+    reading,
+    threads,
+)
 from .harness import HEADER, MissingPeer, Ours
 
 COMPARISONS = {
@@ -23,6 +32,15 @@ COMPARISONS = {
     "counter-propagation": maps.counter_propagation,
     "minimax": minimax.games,
     "reading": reading.tables,
+    "shapes-reading": reading.breadth,
+    "shapes-predict": prediction.breadth,
+    "threads": threads.second_thread,
+    "python-batches": estimators.batches,
+    "python-perceptrons": estimators.perceptrons,
+    "python-fann": estimators.beside_fann,
+    "python-lm": estimators.levenberg_marquardt,
+    "python-predict": estimators.predictions,
+    "python-frames": estimators.frames,
 }
 
 
