@@ -24,7 +24,8 @@
 
 pub use nn_core::training::Run;
 pub use nn_core::{
-    Fitted, InputError, Observer, Precision, Progress, RowOrder, Scaler, Stop, Update, nalgebra,
+    Columns, Fitted, InputError, Observer, Precision, Progress, RowOrder, Scaler, Stop, Targets,
+    Update, nalgebra,
 };
 
 /// Defines setters that only store. Fields after `optional:` are stored in `Some`.
@@ -48,6 +49,7 @@ macro_rules! setters {
     };
 }
 
+mod columns;
 mod counter;
 mod error;
 mod hebb;
@@ -59,10 +61,10 @@ mod schedule;
 
 pub use counter::{
     CounterConfig, CounterForm, CounterNetwork, CounterParts, CounterPrediction, CounterSummary,
-    Slopes, Targets,
+    Slopes,
 };
 pub use error::Error;
-pub use hebb::{HebbConfig, HebbLayer, HebbRule, HebbSummary};
+pub use hebb::{HebbConfig, HebbLayer, HebbRule, HebbScores, HebbSummary};
 pub use hopfield::{Hopfield, HopfieldConfig, HopfieldSummary};
 pub use map::{
     Clusters, Distance, Grid, Init, Map, MapConfig, MapParts, MapScores, MapSummary, Neighbourhood,

@@ -6,39 +6,49 @@ use std::ops::Range;
 use nalgebra::DMatrix;
 use nn_core::parallel::{Shares, blocks};
 use nn_core::{InputError, Moments, Scaler, check, nalgebra};
+use rayon::prelude::*;
+
+use crate::Columns;
 
 /// Rows that are copied out of a matrix at a time.
 pub(crate) const BLOCK_ROWS: usize = 192;
+/// Online learners fetch shuffled rows this far ahead.
+pub(crate) const ROWS_AHEAD: usize = 8;
 
-/// Writes `rows` of `matrix` to `cells`, scaled, one after another.
+/// Writes `rows` of `table` to `cells`, scaled, one after another.
 pub(crate) fn read_scaled(
-    matrix: &DMatrix<f64>,
+    table: &dyn Columns,
     rows: Range<usize>,
     scaler: &Scaler,
     cells: &mut Vec<f64>,
 ) {
-    cells.resize(rows.len() * matrix.ncols(), 0.0);
+    cells.resize(rows.len() * table.shape().1, 0.0);
     let mut column = 0;
-    read_bands::<8>(matrix, &rows, scaler, &mut column, cells);
-    read_bands::<3>(matrix, &rows, scaler, &mut column, cells);
-    read_bands::<1>(matrix, &rows, scaler, &mut column, cells);
+    read_bands::<8>(table, &rows, scaler, &mut column, cells);
+    read_bands::<3>(table, &rows, scaler, &mut column, cells);
+    read_bands::<1>(table, &rows, scaler, &mut column, cells);
 }
 
 /// Takes `BAND` columns at a time, so that it reads and writes whole cache lines.
 fn read_bands<const BAND: usize>(
-    matrix: &DMatrix<f64>,
+    table: &dyn Columns,
     rows: &Range<usize>,
     scaler: &Scaler,
     column: &mut usize,
     cells: &mut [f64],
 ) {
-    while *column + BAND <= matrix.ncols() {
+    let columns = table.shape().1;
+    let mut rooms = [const { Vec::new() }; BAND];
+    while *column + BAND <= columns {
         let first = *column;
-        let sources: [&[f64]; BAND] =
-            from_fn(|at| &matrix.as_slice()[(first + at) * matrix.nrows()..][rows.clone()]);
+        let mut rooms = rooms.iter_mut().zip(first..);
+        let sources: [&[f64]; BAND] = from_fn(|_| {
+            let (room, column) = rooms.next().expect("a room for each column");
+            &table.cells(column, rows.clone(), room)[..rows.len()]
+        });
         let offsets: [f64; BAND] = from_fn(|at| scaler.offsets()[first + at]);
         let factors: [f64; BAND] = from_fn(|at| scaler.spreads()[first + at].recip());
-        for (row, cells) in (0..rows.len()).zip(cells.chunks_exact_mut(matrix.ncols())) {
+        for (row, cells) in (0..rows.len()).zip(cells.chunks_exact_mut(columns)) {
             let band: [f64; BAND] = from_fn(|at| (sources[at][row] - offsets[at]) * factors[at]);
             cells[first..first + BAND].copy_from_slice(&band);
         }
@@ -53,56 +63,87 @@ pub(crate) fn scale_row(row: &[f64], scaler: &Scaler) -> Result<Vec<f64>, InputE
     Ok(row.iter().enumerate().map(|(column, &cell)| scaler.scale(column, cell)).collect())
 }
 
-/// Requires `columns` columns with no infinite cell.
-pub(crate) fn check_inputs(matrix: &DMatrix<f64>, columns: usize) -> Result<(), InputError> {
-    check::count("inputs", columns, matrix.ncols())?;
-    check::finite_or_missing("inputs", matrix.as_slice(), matrix.nrows())
-}
-
 /// Requires a matrix with cells, all of them finite.
 pub(crate) fn check_filled(name: &'static str, matrix: &DMatrix<f64>) -> Result<(), InputError> {
     check::not_empty(name, matrix)?;
     check::finite(name, matrix.as_slice(), matrix.nrows())
 }
 
+/// Requires a scaler that [`Scaler::new`] would give, which deserialising does not ensure.
+pub(crate) fn check_scaler(scaler: &Scaler) -> Result<(), InputError> {
+    crate::error::one_to("inputs", crate::MAX_WEIGHTS, scaler.columns())?;
+    Scaler::new(scaler.offsets().to_vec(), scaler.spreads().to_vec()).map(drop)
+}
+
 /// The cells of `matrix`, row after row.
 pub(crate) fn by_rows(matrix: &DMatrix<f64>) -> Vec<f64> {
-    matrix.transpose().data.into()
+    let mut cells = vec![0.0; matrix.len()];
+    let mut rows: Vec<_> = cells.chunks_exact_mut(matrix.ncols().max(1)).collect();
+    write_columns(matrix.as_slice(), &mut rows);
+    cells
 }
 
 /// The matrix whose rows stand one after another in `cells`.
 pub(crate) fn from_rows(cells: &[f64], columns: usize) -> DMatrix<f64> {
-    DMatrix::from_row_slice(cells.len() / columns, columns, cells)
+    let mut matrix = DMatrix::zeros(cells.len() / columns, columns);
+    let rows = matrix.nrows().max(1);
+    write_columns(cells, &mut Vec::from_iter(matrix.as_mut_slice().chunks_exact_mut(rows)));
+    matrix
 }
 
-/// The statistics of each column.
-pub(crate) fn column_moments(matrix: &DMatrix<f64>) -> Vec<Moments> {
-    let part = |rows: Range<usize>| {
-        let cells = |column: usize| &matrix.as_slice()[column * matrix.nrows()..][rows.clone()];
-        (0..matrix.ncols()).map(|column| Moments::of(cells(column))).collect()
-    };
-    Shares::new(matrix.nrows(), 32 * matrix.ncols(), 2048).reduce(part, merge_moments)
+/// Writes the rows that stand one after another in `cells` to the `columns`.
+pub(crate) fn write_columns(cells: &[f64], columns: &mut [&mut [f64]]) {
+    /// These rows stay in the nearest cache, and fill whole cache lines of a column.
+    const BAND: usize = 16;
+    let width = columns.len().max(1);
+    for (band, rows) in cells.chunks(BAND * width).enumerate() {
+        for (at, column) in columns.iter_mut().enumerate() {
+            let pairs = column[band * BAND..].iter_mut().zip(rows.chunks_exact(width));
+            pairs.for_each(|(cell, row)| *cell = row[at]);
+        }
+    }
 }
 
 pub(crate) fn merge_moments(early: Vec<Moments>, late: Vec<Moments>) -> Vec<Moments> {
     early.into_iter().zip(late).map(|(early, late)| early.merge(late)).collect()
 }
 
-/// Lets `answer` append the answers for each block of `rows` rows, and returns all in order.
+/// Lets `answer` fill one block of a matrix after another, on all threads. It gets the block's
+/// rows and their cells in each column. Also returns what it gave for each block, in order.
+pub(crate) fn fill_blocks<Scratch: Default, Answer: Send>(
+    (rows, columns): (usize, usize),
+    work_per_row: usize,
+    answer: impl Fn(Range<usize>, &mut Scratch, &mut [&mut [f64]]) -> Answer + Sync,
+) -> (DMatrix<f64>, Vec<Answer>) {
+    let (shares, mut cells) = (Shares::new(rows, work_per_row, 1), vec![0.0; rows * columns]);
+    let mut rests: Vec<&mut [f64]> = cells.chunks_exact_mut(rows.max(1)).collect();
+    let mut take = |block: Range<usize>| {
+        let parts = rests.iter_mut().filter_map(|rest| rest.split_off_mut(..block.len()));
+        (Vec::from_iter(parts), block)
+    };
+    let of_share = |share| Vec::from_iter(blocks(shares.rows(share), BLOCK_ROWS).map(&mut take));
+    let tasks: Vec<_> = (0..shares.count()).map(of_share).collect();
+    let run = |blocks: Vec<(Vec<&mut [f64]>, Range<usize>)>| {
+        let mut scratch = Scratch::default();
+        Vec::from_iter(
+            blocks.into_iter().map(|(mut out, block)| answer(block, &mut scratch, &mut out)),
+        )
+    };
+    // A small job does not start the threads.
+    let answers = match tasks.len() {
+        1 => tasks.into_iter().flat_map(run).collect(),
+        _ => tasks.into_par_iter().flat_map_iter(run).collect(),
+    };
+    (DMatrix::from_vec(rows, columns, cells), answers)
+}
+
+/// What `answer` gives for each block of `rows` rows, in order.
 pub(crate) fn answer_blocks<Scratch: Default, Answer: Send>(
     rows: usize,
     work_per_row: usize,
-    answer: impl Fn(Range<usize>, &mut Scratch, &mut Vec<Answer>) + Sync,
+    answer: impl Fn(Range<usize>, &mut Scratch) -> Answer + Sync,
 ) -> Vec<Answer> {
-    let part = |share: Range<usize>| {
-        let (mut scratch, mut answers) = (Scratch::default(), Vec::with_capacity(share.len()));
-        blocks(share, BLOCK_ROWS).for_each(|block| answer(block, &mut scratch, &mut answers));
-        vec![answers]
-    };
-    let parts = Shares::new(rows, work_per_row, 1).reduce(part, joined);
-    let mut answers = Vec::with_capacity(parts.iter().map(Vec::len).sum());
-    parts.into_iter().for_each(|part| answers.extend(part));
-    answers
+    fill_blocks((rows, 0), work_per_row, |block, scratch, _| answer(block, scratch)).1
 }
 
 pub(crate) fn joined<V>(mut early: Vec<V>, late: Vec<V>) -> Vec<V> {

@@ -1,11 +1,12 @@
 //! The nearest of some fixed units, exactly as plain `f64` arithmetic finds them.
 
 use super::panel::{BLOCK_ROWS, Panel, Scores};
-use super::{Metric, UnitLanes, gain_for, insert_ranked, push_at_most, squared_length, take_least};
+use super::{Metric, UnitLanes, gain_for, known, push_at_most, squared_length, take_least};
 use crate::vectorized;
 
 /// A unit, and how far it is from a row.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub struct Match {
     /// The unit's index.
     pub unit: usize,
@@ -22,7 +23,7 @@ pub struct Codebook {
     /// The `f32` copies hold `(w − centre)·gain`.
     centre: Vec<f64>,
     gain: f64,
-    lanes: UnitLanes<f32>,
+    units: usize,
     panel: Panel<f32>,
     /// The greatest length among those copies.
     longest: f32,
@@ -33,9 +34,9 @@ pub struct Codebook {
 pub struct CodebookScratch {
     rows: Vec<f32>,
     scores: Scores<f32>,
-    sums: Vec<f32>,
     candidates: Vec<u32>,
-    best: Vec<(f64, u32)>,
+    /// The bits of each candidate's sum, which have its order, above the unit.
+    best: Vec<u128>,
     matches: Vec<Match>,
 }
 
@@ -50,18 +51,16 @@ impl Codebook {
         for unit in weights.chunks_exact(columns) {
             centre.iter_mut().zip(unit).for_each(|(mean, weight)| *mean += share * weight);
         }
-        let offsets = || {
-            weights
-                .chunks_exact(columns)
-                .flat_map(|unit| unit.iter().zip(&centre).map(|(w, c)| w - c))
-        };
-        let gain = gain_for(offsets().fold(0.0, |most, offset| offset.abs().max(most)));
-        let mut narrow = Vec::with_capacity(weights.len());
-        offsets().for_each(|offset| narrow.push((offset * gain) as f32));
+        let mut largest = 0.0;
+        for unit in weights.chunks_exact(columns) {
+            largest =
+                unit.iter().zip(&centre).fold(largest, |most, (w, c)| (w - c).abs().max(most));
+        }
+        let (gain, mut narrow) = (gain_for(largest), Vec::new());
+        write_narrow(&weights, &centre, gain, &mut narrow);
         let longest = narrow.chunks_exact(columns).map(squared_length).fold(0.0, f32::max).sqrt();
-        let lanes = UnitLanes::new(&narrow, columns);
-        let panel = Panel::of(&lanes, columns);
-        Self { weights, metric, centre, gain, lanes, panel, longest }
+        let panel = Panel::of(&UnitLanes::new(&narrow, columns), metric);
+        Self { units: weights.len() / columns, weights, metric, centre, gain, panel, longest }
     }
 
     /// The weights, unit after unit.
@@ -79,9 +78,8 @@ impl Codebook {
         ranks: usize,
         scratch: &'s mut CodebookScratch,
     ) -> &'s [Match] {
-        assert!((1..=self.lanes.units()).contains(&ranks), "more ranks than units, or none");
+        assert!((1..=self.units).contains(&ranks), "more ranks than units, or none");
         scratch.matches.clear();
-        scratch.sums.resize(self.lanes.width(), 0.0);
         for block in cells.chunks(BLOCK_ROWS * self.centre.len()) {
             vectorized(
                 #[inline(always)]
@@ -93,46 +91,27 @@ impl Codebook {
 
     #[inline(always)]
     fn search_block(&self, block: &[f64], ranks: usize, scratch: &mut CodebookScratch) {
-        let CodebookScratch { rows, scores, sums, candidates, best, matches } = scratch;
+        let CodebookScratch { rows, scores, candidates, best, matches } = scratch;
         let columns = self.centre.len();
-        rows.resize(block.len(), 0.0);
-        for (narrow, row) in rows.chunks_exact_mut(columns).zip(block.chunks_exact(columns)) {
-            for ((narrow, cell), centre) in narrow.iter_mut().zip(row).zip(&self.centre) {
-                *narrow = ((cell - centre) * self.gain) as f32;
-            }
-        }
-
-        let mut products = None;
-        if self.metric == Metric::Squares {
-            products = Some(self.panel.score(rows.chunks_exact(columns), scores));
-        }
+        write_narrow(block, &self.centre, self.gain, rows);
+        let scores = self.panel.score(rows.chunks_exact(columns), scores);
         let pairs = rows.chunks_exact(columns).zip(block.chunks_exact(columns));
         for (line, (narrow, row)) in pairs.enumerate() {
-            let scores = match &mut products {
-                Some(products) => products.line_mut(line),
-                None => {
-                    self.lanes.measure(self.metric, narrow, sums);
-                    &mut sums[..]
-                }
-            };
             candidates.clear();
             match self.rounding(narrow) {
-                Some(rounding) => {
-                    candidates.resize(ranks, 0);
-                    let limit = take_least(scores, candidates) + rounding;
-                    push_at_most(scores, limit, candidates);
-                }
-                None => candidates.extend(0..self.lanes.units() as u32),
+                Some(rounding) => shortlist(scores.line_mut(line), ranks, rounding, candidates),
+                None => candidates.extend(0..self.units as u32),
             }
             best.clear();
-            best.resize(ranks, (f64::INFINITY, u32::MAX));
             for &unit in &*candidates {
-                insert_ranked(best, (self.exact_sum(row, unit as usize), unit));
+                let sum = self.exact_sum(row, unit as usize);
+                best.push(u128::from(sum.to_bits()) << 32 | u128::from(unit));
             }
-            matches.extend(best.iter().map(|&(sum, unit)| Match {
-                unit: unit as usize,
-                distance: self.metric.distance(sum) / self.gain,
-            }));
+            best.sort_unstable();
+            for &entry in &best[..ranks] {
+                let distance = self.metric.distance(f64::from_bits((entry >> 32) as u64));
+                matches.push(Match { unit: entry as u32 as usize, distance: distance / self.gain });
+            }
         }
     }
 
@@ -146,12 +125,48 @@ impl Codebook {
     /// A bound on the error of the difference of two scores, unless they might overflow.
     #[inline(always)]
     fn rounding(&self, row: &[f32]) -> Option<f32> {
-        let square = |x: f32, _| if x.is_nan() { 0.0 } else { x * x };
-        let reach = crate::kernels::sum_pairs(row, row, square).sqrt() + self.longest;
+        let reach = crate::kernels::sum_pairs(row, row, |x, _| known(x * x)).sqrt() + self.longest;
         let size = match self.metric {
             Metric::Squares => reach * reach,
             Metric::Magnitudes => reach * (row.len() as f32).sqrt(),
         };
         (reach < 1e18).then_some((2 * row.len() + 8) as f32 * f32::EPSILON * size)
     }
+}
+
+/// Writes `(x − centre)·gain` for each cell of some points.
+#[inline(always)]
+fn write_narrow(points: &[f64], centre: &[f64], gain: f64, narrow: &mut Vec<f32>) {
+    narrow.resize(points.len(), 0.0);
+    for (narrow, point) in
+        narrow.chunks_exact_mut(centre.len()).zip(points.chunks_exact(centre.len()))
+    {
+        for ((narrow, cell), centre) in narrow.iter_mut().zip(point).zip(centre) {
+            *narrow = ((cell - centre) * gain) as f32;
+        }
+    }
+}
+
+/// Lists some units, among them all whose scores are within `rounding` of the `ranks` least.
+#[inline(always)]
+fn shortlist(scores: &mut [f32], ranks: usize, rounding: f32, candidates: &mut Vec<u32>) {
+    const LANES: usize = 32;
+    if !(3..=LANES * 2 / 3).contains(&ranks) || scores.len() < 2 * LANES {
+        candidates.resize(ranks, 0);
+        let limit = take_least(scores, candidates) + rounding;
+        return push_at_most(scores, limit, candidates);
+    }
+    // In place of a pass for each rank: if `ranks` lanes reach some score, so many units do.
+    let mut least = [f32::INFINITY; LANES];
+    for scores in scores.as_chunks::<LANES>().0 {
+        for (least, &score) in least.iter_mut().zip(scores) {
+            *least = if score < *least { score } else { *least };
+        }
+    }
+    let mut limit = f32::INFINITY;
+    for &score in &least {
+        let reached = least.iter().map(|&other| u32::from(other <= score)).sum::<u32>();
+        limit = if reached as usize >= ranks && score < limit { score } else { limit };
+    }
+    push_at_most(scores, limit + rounding, candidates);
 }

@@ -5,19 +5,26 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::balls::{self, Ball, Filter};
+use super::ball::{Ball, Filter};
+use super::gather::{self, by_pivots, gather};
 use super::panel::{Panel, Scores};
 use super::sketch::Sketches;
-use super::{Metric, UnitLanes, take_least};
+use super::{Metric, Table, UnitLanes};
 use crate::Real;
 use crate::parallel::{Pool, Shares};
 
 /// The most rows that are searched together.
-const GROUP_ROWS: usize = 1024;
-/// Copying a unit into a panel costs as much as measuring it against this many rows.
-const GATHERING_COST: usize = 48;
+const GROUP_ROWS: usize = 2048;
+/// Fewer rows do not repay a ball of their own.
+const MIN_BALL_ROWS: usize = 32;
 /// With fewer units, measuring them all is quicker than ruling some out.
 const MIN_UNITS_FOR_BOUNDS: usize = 64;
+/// The rows of a shell that are fetched early. The search itself fetches those after them.
+const FIRST_ROWS: usize = 12;
+/// Copying all units into a panel costs as much as measuring them against this many rows.
+const COPYING_COST: usize = 12;
+/// With more weights, a sum as large as they are no longer stays in a core's own cache.
+const CACHED_WEIGHTS: usize = 100_000;
 
 /// Rows whose nearest units are wanted again and again.
 ///
@@ -32,11 +39,11 @@ pub struct RowIndex<T> {
     complete: usize,
     groups: Vec<Group<T>>,
     sketches: Option<Sketches<T>>,
-    bounded: bool,
+    is_prepared: bool,
     scratch: Pool<Scratch<T>>,
 }
 
-/// Consecutive places in the order.
+/// Consecutive places in the order, of rows that are all complete or all have gaps.
 #[derive(Debug)]
 struct Group<T> {
     places: Range<usize>,
@@ -52,13 +59,35 @@ struct Scratch<T> {
 }
 
 /// The units of one search. Each layout is made when it is first needed.
-struct Units<'a, T> {
-    weights: &'a [T],
+pub(super) struct Units<'a, T> {
+    pub(super) weights: Table<'a, T>,
+    pub(super) ranks: usize,
     metric: Metric,
-    ranks: usize,
     sketched: Option<Panel<T>>,
     lanes: OnceLock<UnitLanes<T>>,
     panel: OnceLock<Panel<T>>,
+}
+
+impl<T: Real> Units<'_, T> {
+    pub(super) fn lanes(&self) -> &UnitLanes<T> {
+        self.lanes.get_or_init(|| UnitLanes::new(self.weights.cells, self.weights.columns))
+    }
+
+    fn panel(&self) -> &Panel<T> {
+        self.panel.get_or_init(|| Panel::of(self.lanes(), self.metric))
+    }
+}
+
+/// Cuts the order into groups. Runs of rows of these `sizes` stay apart.
+fn groups<T>(sizes: &[usize]) -> Vec<Group<T>> {
+    let (mut groups, mut start) = (Vec::new(), 0);
+    for size in sizes {
+        let parts = size.div_ceil(GROUP_ROWS);
+        let edge = |part: usize| start + size * part / parts;
+        groups.extend((0..parts).map(|at| Group { places: edge(at)..edge(at + 1), ball: None }));
+        start += size;
+    }
+    groups
 }
 
 impl<T: Real> RowIndex<T> {
@@ -66,19 +95,17 @@ impl<T: Real> RowIndex<T> {
     pub fn new(cells: Vec<T>, columns: usize, complete: Vec<u32>, gapped: &[u32]) -> Self {
         let (complete, mut order) = (complete.len(), complete);
         order.extend(gapped);
-        let (groups, scratch) = (Vec::new(), Pool::default());
-        let mut index = Self {
+        let (groups, scratch) = (groups(&[complete, gapped.len()]), Pool::default());
+        Self {
             cells,
             columns,
             order,
             complete,
             groups,
             sketches: None,
-            bounded: false,
+            is_prepared: false,
             scratch,
-        };
-        index.regroup(&[]);
-        index
+        }
     }
 
     /// The rows that are searched, in no particular order.
@@ -86,63 +113,54 @@ impl<T: Real> RowIndex<T> {
         &self.order
     }
 
-    /// Whether any of those has a missing cell.
-    pub fn has_gaps(&self) -> bool {
-        self.complete < self.order.len()
-    }
-
     /// The cells of one row.
     #[inline(always)]
     pub fn row(&self, row: u32) -> &[T] {
-        &self.cells[row as usize * self.columns..][..self.columns]
+        self.table().row(row)
     }
 
-    /// Works out, once, the bounds that speed up searches among about this many `units` by
-    /// [`Metric::Squares`]. It changes the order of the rows.
-    pub fn prepare(&mut self, units: usize) {
-        if self.bounded || units < MIN_UNITS_FOR_BOUNDS {
+    #[inline(always)]
+    fn table(&self) -> Table<'_, T> {
+        Table { cells: &self.cells, columns: self.columns }
+    }
+
+    /// Works out, once, the bounds that speed up searches among about this many `units`. It
+    /// changes the order of the rows.
+    pub fn prepare(&mut self, units: usize, metric: Metric) {
+        if self.is_prepared || units < MIN_UNITS_FOR_BOUNDS {
             return;
         }
-        self.bounded = true;
-        let (table, complete) = ((&self.cells[..], self.columns), &mut self.order[..self.complete]);
-        self.sketches = Sketches::new(table, complete);
+        self.is_prepared = true;
+        let rows = Table { cells: &self.cells, columns: self.columns };
+        if metric == Metric::Squares {
+            self.sketches = Sketches::new(rows, &self.order);
+        }
+        let (complete, gapped) = self.order.split_at_mut(self.complete);
+        if complete.len() + gapped.len() < gather::MIN_ROWS {
+            return;
+        }
+        let parts = [(complete, false), (gapped, true)];
         if let Some(sketches) = &self.sketches {
             // Rows that lie close need the same units, which then stay in the cache.
-            balls::gather(sketches.table(), complete, units);
-        } else {
-            let sizes = balls::gather(table, complete, units);
-            self.regroup(&sizes);
+            parts
+                .into_iter()
+                .for_each(|(part, _)| _ = by_pivots(sketches.table(), (part, false), units));
+            return;
         }
-    }
-
-    /// Cuts the order into groups. It opens with runs of rows, of these `sizes`, that lie close.
-    fn regroup(&mut self, sizes: &[usize]) {
-        let (mut groups, mut start) = (Vec::new(), 0);
-        let gathered: usize = sizes.iter().sum();
-        for size in
-            sizes.iter().chain(&[self.complete - gathered, self.order.len() - self.complete])
-        {
-            let parts = size.div_ceil(GROUP_ROWS);
-            let edge = |part: usize| start + size * part / parts;
-            groups
-                .extend((0..parts).map(|at| Group { places: edge(at)..edge(at + 1), ball: None }));
-            start += size;
-        }
-        let balls = groups.partition_point(|group| group.places.start < gathered);
-        let (table, order) = ((&self.cells[..], self.columns), &self.order);
-        if balls > 0 {
-            groups[..balls].par_iter_mut().for_each(|group| {
-                group.ball = Some(Ball::around(table, &order[group.places.clone()]));
-            });
-        }
-        self.groups = groups;
+        self.groups = groups(&parts.map(|part| gather(rows, part, units)).concat());
+        let mut rest = &mut self.order[..];
+        let rows_of = |group: &Group<T>| rest.split_off_mut(..group.places.len());
+        let members: Vec<_> = self.groups.iter().filter_map(rows_of).collect();
+        self.groups.par_iter_mut().zip(members).for_each(|(group, members)| {
+            group.ball = (members.len() >= MIN_BALL_ROWS).then(|| Ball::around(rows, members));
+        });
     }
 
     /// Finds each row's `ranks` nearest units, and folds them into a sum, which is the same on
     /// any number of threads.
     ///
-    /// `visit` gets a sum from `start`, some rows, and their units: `ranks` for each row, the
-    /// nearest first. A sum should cost about as much to start and to merge as the weights to read.
+    /// `visit` gets a sum from `start` and some [`Found`] rows. A sum should cost about as much to
+    /// start and to merge as the weights to read.
     ///
     /// # Panics
     /// If there are fewer units than `ranks`, or `ranks` is zero.
@@ -150,17 +168,26 @@ impl<T: Real> RowIndex<T> {
         &self,
         (weights, metric, ranks): (&[T], Metric, usize),
         start: impl Fn() -> Sum + Sync,
-        visit: impl Fn(&mut Sum, &[u32], &[u32]) + Sync,
+        visit: impl Fn(&mut Sum, Found) + Sync,
         merge: impl Fn(Sum, Sum) -> Sum + Sync,
     ) -> Sum {
         let (rows, count) = (self.order.len(), weights.len() / self.columns);
         assert!((1..=count).contains(&ranks), "{ranks} ranks among {count} units");
+        // Enough rows to repay a sum of their own, but a few shares even of a small table.
+        let fewest_shares = if weights.len() > CACHED_WEIGHTS { 2 } else { 4 };
+        let min_rows = (weights.len() / 16).max(4096).min(rows / fewest_shares).max(count);
+        let shares = Shares::new(rows, weights.len() + 16 * self.columns + 256, min_rows);
+        let weights = Table { cells: weights, columns: self.columns };
         let sketches = self.sketches.as_ref().filter(|_| metric == Metric::Squares);
         let sketched = sketches.map(|sketches| sketches.panel(weights));
         let (lanes, panel) = Default::default();
-        let units = Units { weights, metric, ranks, sketched, lanes, panel };
-        // Enough rows to repay a sum of their own, but a few shares even of a small table.
-        let min_rows = (weights.len() / 16).max(4096).min(rows / 4).max(count);
+        let units = Units { weights, ranks, metric, sketched, lanes, panel };
+        // Wide rows are visited in short runs, while the search has left them in the cache.
+        let run = if units.sketched.is_some() {
+            (CACHED_WEIGHTS / 2 / self.columns).max(48)
+        } else {
+            rows
+        };
         let part = |share: Range<usize>| {
             let mut sum = start();
             let first = self.groups.partition_point(|group| group.places.end <= share.start);
@@ -174,56 +201,79 @@ impl<T: Real> RowIndex<T> {
                         Some(_) => start..end,
                         None => start.max(share.start)..end.min(share.end),
                     };
-                    self.search(places.clone(), group.ball.as_ref(), &units, scratch);
-                    visit(&mut sum, &self.order[places], &scratch.found);
+                    let have_gaps = start >= self.complete;
+                    for rows in self.order[places].chunks(run) {
+                        self.search((rows, have_gaps), group.ball.as_ref(), &units, scratch);
+                        visit(&mut sum, Found { rows, have_gaps, units: &scratch.found });
+                    }
                 }
             });
             sum
         };
-        Shares::new(rows, weights.len() + 16 * self.columns + 256, min_rows).reduce(part, merge)
+        shares.reduce(part, merge)
     }
 
     fn search(
         &self,
-        places: Range<usize>,
+        (rows, have_gaps): (&[u32], bool),
         ball: Option<&Ball<T>>,
         units: &Units<T>,
         Scratch { filter, panel, scores, found }: &mut Scratch<T>,
     ) {
-        let (ranks, rows) = (units.ranks, &self.order[places.clone()]);
-        let table = (&self.cells[..], rows);
-        let lanes = || units.lanes.get_or_init(|| UnitLanes::new(units.weights, self.columns));
-        let all_units = || units.panel.get_or_init(|| Panel::of(lanes(), self.columns));
+        let (table, ranks) = (self.table(), units.ranks);
         found.resize(rows.len() * ranks, 0);
-        if units.metric != Metric::Squares {
-            let mut sums = vec![T::zero(); lanes().width()];
-            for (&row, ranked) in rows.iter().zip(found.chunks_exact_mut(ranks)) {
-                lanes().measure(units.metric, self.row(row), &mut sums);
-                take_least(&mut sums, ranked);
-            }
-        } else if places.start >= self.complete {
-            all_units().rank_by_scores(table, ranks, scores, found);
-        } else if let Some(ball) = ball {
-            let candidates = ball.candidates((units.weights, lanes()), ranks, filter);
-            if candidates.len() * (rows.len() + GATHERING_COST) < lanes().units() * rows.len() {
-                panel.fill(lanes(), Some(candidates), &ball.centre);
-                panel.rank(table, ranks, scores, found);
-                found.iter_mut().for_each(|place| *place = candidates[*place as usize]);
-            } else {
-                all_units().rank(table, ranks, scores, found);
-            }
-        } else if let (Some(sketches), Some(sketched)) = (&self.sketches, &units.sketched) {
-            let undone = sketches.rank(table, (units.weights, sketched), ranks, scores, found);
+        if let (Some(sketches), Some(sketched)) = (&self.sketches, &units.sketched) {
+            let undone = sketches.rank(table, (rows, have_gaps), (units, sketched), scores, found);
             if !undone.is_empty() {
                 let rows: Vec<u32> = undone.iter().map(|&place| rows[place]).collect();
                 let mut late = vec![0; rows.len() * ranks];
-                all_units().rank((&self.cells, &rows), ranks, scores, &mut late);
+                units.panel().rank(table, (&rows, have_gaps), scores, &mut late);
                 for (place, ranked) in undone.into_iter().zip(late.chunks_exact(ranks)) {
                     found[place * ranks..][..ranks].copy_from_slice(ranked);
                 }
             }
-        } else {
-            all_units().rank(table, ranks, scores, found);
+            return;
         }
+        let mut done = 0;
+        if let Some(ball) = ball {
+            ball.shells().for_each(|places| {
+                table.prefetch(&rows[places.start..places.end.min(places.start + FIRST_ROWS)])
+            });
+            ball.filter((units.lanes(), units.metric), ranks, filter);
+            panel.fill((units.lanes(), units.metric), Some(&filter.candidates), &ball.origin);
+            for (places, candidates) in &filter.shells {
+                let found = &mut found[places.start * ranks..places.end * ranks];
+                panel.use_first(*candidates);
+                panel.rank(table, (&rows[places.clone()], have_gaps), scores, found);
+                found.iter_mut().for_each(|place| *place = filter.candidates[*place as usize]);
+                done = places.end;
+            }
+        }
+        if done == rows.len() {
+            return;
+        }
+        // A panel of all units is soon made, and pays if it spares these rows enough columns.
+        let spared =
+            |ball: &&Ball<T>| (self.columns - ball.origin.varying.len()) * (rows.len() - done);
+        let panel = match ball.filter(|ball| spared(ball) > COPYING_COST * self.columns) {
+            Some(ball) => {
+                panel.fill((units.lanes(), units.metric), None, &ball.origin);
+                panel
+            }
+            None => units.panel(),
+        };
+        panel.rank(table, (&rows[done..], have_gaps), scores, &mut found[done * ranks..]);
     }
+}
+
+/// Some rows with their nearest units.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Found<'a> {
+    /// The rows.
+    pub rows: &'a [u32],
+    /// Whether they have missing cells.
+    pub have_gaps: bool,
+    /// As many units for each row as were asked for, the nearest first.
+    pub units: &'a [u32],
 }

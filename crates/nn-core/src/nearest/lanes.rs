@@ -1,7 +1,9 @@
 //! Units laid along vector lanes, measured by plain differences.
 
-use super::Metric;
-use crate::{Lines, Real, vectorized};
+use std::array::from_fn;
+
+use super::{Metric, Table};
+use crate::{LINE_ALIGNMENT, Lines, Real, vectorized};
 
 /// Units taken at a time: enough sums in flight to hide the latency of an addition.
 const STRIP: usize = 64;
@@ -19,18 +21,33 @@ impl<T: Real> UnitLanes<T> {
     /// # Panics
     /// If `columns` is zero.
     pub fn new(weights: &[T], columns: usize) -> Self {
-        let units = weights.len() / columns;
+        Self::of_points(weights.chunks_exact(columns), columns)
+    }
+
+    /// Takes some rows as its units.
+    pub(super) fn of_rows(table: Table<T>, rows: &[u32]) -> Self {
+        table.prefetch(rows);
+        Self::of_points(rows.iter().map(|&row| table.row(row)), table.columns)
+    }
+
+    fn of_points<'a>(mut points: impl ExactSizeIterator<Item = &'a [T]>, columns: usize) -> Self {
+        let units = points.len();
         let mut lines = Lines::zeros(columns, units.next_multiple_of(STRIP));
-        // A band of units stays in the nearest cache while its columns are taken.
-        for (band, weights) in weights.chunks(16 * columns).enumerate() {
+        // A band of points stays in the nearest cache while its columns are taken.
+        let zeros = vec![T::zero(); columns];
+        for band in 0..units.div_ceil(LINE_ALIGNMENT) {
+            let points: [&[T]; LINE_ALIGNMENT] =
+                from_fn(|_| &points.next().map_or(&zeros[..], |point| point)[..columns]);
             for column in 0..columns {
-                let cells = &mut lines.line_mut(column)[16 * band..];
-                for (cell, unit) in cells.iter_mut().zip(weights.chunks_exact(columns)) {
-                    *cell = unit[column];
-                }
+                let cells = &mut lines.line_mut(column).as_chunks_mut::<LINE_ALIGNMENT>().0[band];
+                cells.iter_mut().zip(points).for_each(|(cell, point)| *cell = point[column]);
             }
         }
         Self { lines, units }
+    }
+
+    pub(super) fn columns(&self) -> usize {
+        self.lines.count()
     }
 
     /// The number of units.
@@ -63,11 +80,19 @@ impl<T: Real> UnitLanes<T> {
         vectorized(
             #[inline(always)]
             || match metric {
-                Metric::Squares => self.add_up(row, sums, |gap, sum| gap.mul_add(gap, sum)),
-                Metric::Magnitudes => self.add_up(row, sums, |gap, sum| gap.abs() + sum),
+                Metric::Squares => self.add_up(row, sums, |_, gap, sum| gap.mul_add(gap, sum)),
+                Metric::Magnitudes => self.add_up(row, sums, |_, gap, sum| gap.abs() + sum),
             },
         );
         sums[self.units..].fill(T::infinity());
+    }
+
+    /// Writes `Σ stretch·(w − w_unit)²` for each unit.
+    #[inline(always)]
+    pub(super) fn measure_stretched(&self, unit: usize, stretches: &[T], sums: &mut [T]) {
+        let point: Vec<T> = (0..self.columns()).map(|column| self.column(column)[unit]).collect();
+        let stretches = &stretches[..point.len()];
+        self.add_up(&point, sums, |column, gap, sum| (stretches[column] * gap).mul_add(gap, sum));
     }
 
     /// The unit with the least of the sums that [`measure`](Self::measure) wrote.
@@ -76,14 +101,14 @@ impl<T: Real> UnitLanes<T> {
     }
 
     #[inline(always)]
-    fn add_up(&self, row: &[T], sums: &mut [T], add: impl Fn(T, T) -> T) {
+    fn add_up(&self, row: &[T], sums: &mut [T], add: impl Fn(usize, T, T) -> T) {
         for (strip, out) in sums.as_chunks_mut::<STRIP>().0.iter_mut().enumerate() {
             let mut sums = [T::zero(); STRIP];
             for (column, &cell) in row.iter().enumerate() {
                 if !cell.is_nan() {
                     let weights = &self.lines.line(column).as_chunks::<STRIP>().0[strip];
                     for lane in 0..STRIP {
-                        sums[lane] = add(cell - weights[lane], sums[lane]);
+                        sums[lane] = add(column, cell - weights[lane], sums[lane]);
                     }
                 }
             }

@@ -10,6 +10,8 @@ use crate::random::{generator, normal};
 struct Case {
     rows: usize,
     columns: usize,
+    /// The last so many columns have two values.
+    flags: usize,
     units: usize,
     noise: f64,
     shrinkage: f64,
@@ -19,14 +21,15 @@ struct Case {
 }
 
 fn cases() -> impl Strategy<Value = Case> {
-    let shape = (1..6000usize, prop_oneof![1..20usize, 96..130usize], 3..200usize);
-    let metric = prop_oneof![4 => Just(Metric::Squares), 1 => Just(Metric::Magnitudes)];
+    let shape = (1..9000usize, prop_oneof![1..20usize, 96..130usize], 3..200usize);
+    let metric = prop_oneof![3 => Just(Metric::Squares), 1 => Just(Metric::Magnitudes)];
     let spreads =
         (prop_oneof![Just(0.0), Just(0.05), Just(3.0)], prop_oneof![Just(1.0), Just(0.1)]);
-    (shape, spreads, metric, 1..=3usize, any::<u64>()).prop_map(
-        |((rows, columns, units), (noise, shrinkage), metric, ranks, seed)| Case {
+    (shape, spreads, metric, 1..=3usize, (0..6usize, any::<u64>())).prop_map(
+        |((rows, columns, units), (noise, shrinkage), metric, ranks, (flags, seed))| Case {
             rows,
             columns,
+            flags: flags.min(columns),
             units,
             noise,
             shrinkage,
@@ -38,7 +41,7 @@ fn cases() -> impl Strategy<Value = Case> {
 }
 
 impl Case {
-    /// The rows, of which every fiftieth lacks its first cell, and the units.
+    /// The rows, of which every third lacks a cell and every ninth two, and the units.
     fn draw(&self) -> (Vec<f64>, Vec<f64>) {
         let mut source = generator(self.seed);
         let axes: Vec<f64> = (0..3 * self.columns).map(|_| normal(&mut source)).collect();
@@ -52,7 +55,14 @@ impl Case {
             }
         }
         let units = cells.split_off(self.rows * self.columns);
-        cells.iter_mut().step_by(50 * self.columns).for_each(|cell| *cell = f64::NAN);
+        for row in cells.chunks_mut(self.columns) {
+            row[self.columns - self.flags..].iter_mut().for_each(|cell| *cell = cell.signum());
+        }
+        for (row, cells) in cells.chunks_mut(self.columns).enumerate().step_by(3) {
+            for _ in 0..=usize::from(row % 9 == 0) {
+                cells[source.random_range(0..self.columns.min(4))] = f64::NAN;
+            }
+        }
         (cells, units.iter().map(|weight| weight * self.shrinkage).collect())
     }
 
@@ -65,11 +75,10 @@ impl Case {
     fn check_index<T: Real>(&self) {
         let (cells, units) = self.draw();
         let narrow = |values: &[f64]| values.iter().map(|&value| T::of(value)).collect::<Vec<_>>();
-        let (gapped, complete): (Vec<u32>, _) =
-            (0..self.rows as u32).partition(|row| row % 50 == 0);
+        let (gapped, complete): (Vec<u32>, _) = (0..self.rows as u32).partition(|row| row % 3 == 0);
         let mut index = RowIndex::new(narrow(&cells), self.columns, complete, &gapped);
-        index.prepare(self.units);
-        let visit = |seen: &mut usize, rows: &[u32], found: &[u32]| {
+        index.prepare(self.units, self.metric);
+        let visit = |seen: &mut usize, Found { rows, units: found, .. }: Found| {
             for (&row, found) in rows.iter().zip(found.chunks(self.ranks)) {
                 let row = &cells[row as usize * self.columns..][..self.columns];
                 let sums = self.brute_force(row, &units);
@@ -105,8 +114,8 @@ proptest! {
     }
 
     #[test]
-    fn the_codebook_finds_the_very_units_that_brute_force_finds(case in cases()) {
-        let case = Case { rows: case.rows / 10 + 1, ..case };
+    fn the_codebook_finds_the_very_units_that_brute_force_finds(case in cases(), ranks in 1..30usize) {
+        let case = Case { rows: case.rows / 10 + 1, ranks: ranks.min(case.units), ..case };
         let (cells, units) = case.draw();
         let (codebook, mut scratch) =
             (Codebook::new(units.clone(), case.columns, case.metric), CodebookScratch::default());

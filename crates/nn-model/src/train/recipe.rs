@@ -209,14 +209,7 @@ impl Recipe {
                 model
             }
             Method::Counter(config, map) => {
-                let targets = match encoded.targets() {
-                    nn_core::Targets::Classes { labels, count } => {
-                        nn_unsupervised::Targets::Classes { of_rows: labels, count }
-                    }
-                    nn_core::Targets::Numbers(numbers) => {
-                        nn_unsupervised::Targets::Numbers(numbers)
-                    }
-                };
+                let targets = encoded.targets();
                 let config = config.clone().map(map.clone().seed(seed));
                 let Fitted { model, summary } =
                     config.fit_observed(&encoded.inputs.matrix(), targets, observer)?;

@@ -7,7 +7,7 @@ use nn_data::{CsvBuffer, Kind, write_rows};
 use nn_unsupervised::{Distance, HebbLayer, Hopfield, Map, Topology};
 
 use super::Units;
-use super::hebb::{Retention, component_name, variance_name};
+use super::hebb::{component_name, variance_name};
 use crate::summary::{Summary, counted, figure, percent};
 use crate::{Learner, Model};
 
@@ -34,7 +34,7 @@ pub(crate) fn describe(model: &Model, summary: &mut Summary) {
             if let (Some(share), Some(error)) =
                 (score("explained_variance"), score("reconstruction_error"))
             {
-                describe_retention(&Retention { share, error }, summary);
+                describe_retention(share, error, summary);
             }
             describe_components(model, layer, summary);
         }
@@ -62,8 +62,8 @@ pub(super) fn describe_map_scores(quantization: f64, topographic: f64, summary: 
     summary.fact("Topographic error", format!("{torn} of rows have their two best units apart"));
 }
 
-pub(super) fn describe_retention(retention: &Retention, summary: &mut Summary) {
-    let (share, error) = (percent(retention.share), figure(retention.error));
+pub(super) fn describe_retention(share: f64, error: f64, summary: &mut Summary) {
+    let (share, error) = (percent(share), figure(error));
     summary.fact(
         "Explained",
         format!("{share} of the variance; the rest has an RMS length of {error}"),

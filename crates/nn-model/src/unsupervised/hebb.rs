@@ -1,14 +1,15 @@
-//! Fitting a Hebbian layer to a table, and scoring one.
+//! Fitting a Hebbian layer to a table.
 
 use std::io::Write;
 
 use nn_core::Fitted;
-use nn_core::nalgebra::{DMatrix, RowDVector};
+use nn_core::nalgebra::DMatrix;
+use nn_core::training::unobserved;
 use nn_data::{Source, Table};
-use nn_unsupervised::{HebbConfig, HebbLayer};
+use nn_unsupervised::{HebbConfig, HebbScores};
 
-use super::outline::{Needs, Outline, check_start, record};
-use super::{HebbOptions, HebbRule, Mode, decay_in_words};
+use super::outline::{Needs, Prepared, check_start, record};
+use super::{HebbOptions, HebbRule, Mode, decay_in_words, on_demand};
 use crate::error::refuse_given;
 use crate::monitor::{Trace, Watcher};
 use crate::train::configure::Given;
@@ -43,21 +44,23 @@ impl HebbJob {
     ///
     /// `trace` gets the weights after each update, as CSV.
     pub fn fit(
-        self,
+        &self,
         monitor: &dyn Monitor,
         trace: Option<&mut (dyn Write + Send)>,
     ) -> Result<Model> {
         let Self { dataset, options } = self;
         let init = options.init_file().map(AsRef::as_ref);
         let constants = options.scale == Some(Scale::None) && !options.centre;
-        let (outline, rows, start) =
-            Outline::new(dataset, &Needs { constants, keep_missing: false, init })?;
+        let Prepared { outline, inputs, start, .. } =
+            Prepared::new(dataset, &Needs { constants, keep_missing: false, init })?;
+        let rows = on_demand(&outline.encoding, &inputs);
         if let (Some(path), Some(start), Some(units)) = (init, &start, options.components) {
             check_start(path, start.nrows(), units, "give a row for each of --components")?;
         }
         let config = options.config(start);
         let trace = trace.map(|out| {
-            let units = config.clone().epochs(0).fit(&rows)?.model.components();
+            let units =
+                config.clone().epochs(0).fit_observed(&rows, &mut unobserved)?.model.components();
             Result::Ok(Trace::new(out, &crate::weights::unit_names(units, &outline.input_names())))
         });
         let mut watcher = Watcher::new(monitor, trace.transpose()?);
@@ -65,13 +68,21 @@ impl HebbJob {
         watcher.finish()?;
 
         let method = options.in_words(summary.mode);
-        let mut scores = Retention::of(&layer, &rows)?.scores().to_vec();
-        scores.push(("total_variance", summary.total_variance));
-        let mut record = record(method, rows.nrows(), &summary.run, &scores);
-        let variances = summary.variances.iter().enumerate();
+        let mut scores = retention(&summary.scores).to_vec();
+        scores.push(("total_variance", summary.scores.total_variance));
+        let mut record = record(method, inputs.rows(), &summary.run, &scores);
+        let variances = summary.scores.variances.iter().enumerate();
         record.scores.extend(variances.map(|(at, &variance)| (variance_name(at), variance)));
         Ok(outline.into_model(Learner::Hebb(layer), record))
     }
+}
+
+/// The scores that tell how much of the rows a layer holds, by name.
+pub(super) fn retention(scores: &HebbScores) -> [(&'static str, f64); 2] {
+    [
+        ("explained_variance", scores.explained_variance),
+        ("reconstruction_error", scores.reconstruction_error),
+    ]
 }
 
 /// The name of a component's column.
@@ -124,49 +135,4 @@ impl HebbOptions {
             (_, Some(rate)) => format!("{name}'s rule, online, rate {}", decay_in_words(rate.0)),
         }
     }
-}
-
-/// How much of some scaled rows lies in the span of a layer's weights.
-pub(super) struct Retention {
-    /// The share of their sum of squares that does.
-    pub(super) share: f64,
-    /// The root-mean-square length of the rest.
-    pub(super) error: f64,
-}
-
-impl Retention {
-    pub(super) fn of(layer: &HebbLayer, rows: &DMatrix<f64>) -> Result<Self> {
-        let scaler = layer.scaler();
-        let squares = |(column, cells): (usize, &[f64])| -> f64 {
-            cells.iter().map(|&cell| scaler.scale(column, cell).powi(2)).sum()
-        };
-        let total: f64 = rows.as_slice().chunks(rows.nrows().max(1)).enumerate().map(squares).sum();
-        let kept = match orthonormal_rows(&layer.weights()).as_slice() {
-            [] => 0.0,
-            basis => {
-                let projection = HebbLayer::from_parts(scaler.clone(), &DMatrix::from_rows(basis))?;
-                projection.predict(rows)?.iter().map(|y| y * y).sum::<f64>().min(total)
-            }
-        };
-        let share = if total > 0.0 { kept / total } else { 1.0 };
-        Ok(Self { share, error: ((total - kept) / rows.nrows() as f64).sqrt() })
-    }
-
-    pub(super) fn scores(&self) -> [(&'static str, f64); 2] {
-        [("explained_variance", self.share), ("reconstruction_error", self.error)]
-    }
-}
-
-/// Gram–Schmidt. Under the plain rule all units turn one way, so those that add nothing are dropped.
-fn orthonormal_rows(weights: &DMatrix<f64>) -> Vec<RowDVector<f64>> {
-    const LEAST_NOVELTY: f64 = 1e-3;
-    let mut basis: Vec<RowDVector<f64>> = Vec::new();
-    for unit in weights.row_iter().filter(|unit| unit.amax() > 0.0) {
-        let mut rest = (unit / unit.amax()).normalize();
-        for axis in &basis {
-            rest -= axis * axis.dot(&rest);
-        }
-        basis.extend(rest.try_normalize(LEAST_NOVELTY));
-    }
-    basis
 }

@@ -6,7 +6,7 @@ use std::io::Write;
 use nn_core::Fitted;
 use nn_core::nalgebra::DMatrix;
 use nn_data::{
-    Column, Coverage, Encoding, Feature, Inputs, Kind, Labels, Schema, Source, Step, Table,
+    Column, Coverage, Encoding, Feature, Inputs, Kind, Labels, Schema, Source, Step, Table, Values,
     position_of,
 };
 use nn_unsupervised::{Hopfield, HopfieldConfig, HopfieldSummary};
@@ -55,7 +55,6 @@ impl HopfieldJob {
         let (table, options) = (self.table(), &self.options);
         let (outline, symbols) = self.outline()?;
         let inputs = outline.schema.bind(table)?;
-        check_cells(&outline.schema, table, &inputs, |cell| symbols.contains(&cell))?;
         let names: Vec<_> = outline.schema.column_names().map(str::to_owned).collect();
         nn_core::check::at_most(
             "cells in a pattern",
@@ -75,8 +74,11 @@ impl HopfieldJob {
             .given(start.transpose()?, HopfieldConfig::init);
         let trace = trace.map(|out| Trace::new(out, &weights::unit_names(names.len(), &names)));
         let mut watcher = Watcher::new(monitor, trace);
-        let Fitted { model: memory, summary } =
-            config.fit_observed(&outline.encoding.apply(&inputs, None), &mut watcher)?;
+        let fitted = config.fit_observed(&outline.encoding.apply(&inputs, None), &mut watcher);
+        let Fitted { model: memory, summary } = fitted.or_else(|error| {
+            check_cells(&outline.schema, table, &inputs, |cell| symbols.contains(&cell))?;
+            Err(Error::from(error))
+        })?;
         watcher.finish()?;
         Ok(outline.into_model(Learner::Hopfield(memory), account(table, &summary)))
     }
@@ -87,18 +89,17 @@ impl HopfieldJob {
         let (mut schema, mut notes) = infer_schema(&self.dataset, true)?;
         let by_name: BTreeMap<_, _> =
             table.columns().iter().map(|column| (column.name.as_str(), column)).collect();
-        let columns: Vec<Labels> =
-            schema.column_names().map(|name| by_name[name].categories()).collect();
+        let columns: Vec<_> = schema.column_names().map(|name| tally(by_name[name])).collect();
         let words = self.options.symbols.clone().unwrap_or_else(|| self.commonest(&columns));
         let (kind, symbols) = self.kind_of(&words)?;
 
         // A column of text without either symbol names the patterns.
         let mut columns = columns.iter();
         schema.inputs.retain_mut(|input| {
-            let labels = columns.next().map_or(&[][..], Labels::names);
+            let labels = columns.next().map_or(&[][..], Vec::as_slice);
             let is_name = input.kind != Kind::Number
                 && self.dataset.roles.named.is_empty()
-                && labels.iter().all(|label| position_of(&words, label).is_none());
+                && labels.iter().all(|(label, _)| position_of(&words, label).is_none());
             if is_name {
                 notes.push(format!("left out: {:?} holds neither symbol", input.name));
             }
@@ -122,17 +123,12 @@ impl HopfieldJob {
 
     /// The two commonest labels, so that a slip is named as the third. The background, which is
     /// the lesser number or the commoner word, comes first.
-    fn commonest(&self, columns: &[Labels]) -> Vec<String> {
+    fn commonest(&self, columns: &[Vec<(String, usize)>]) -> Vec<String> {
         let match_case = self.options.columns.match_case;
         let mut counts = BTreeMap::<String, (usize, &str)>::new();
-        for labels in columns {
-            let mut rows = vec![0; labels.names().len()];
-            let codes = labels.codes().iter().filter(|&&code| code != Labels::MISSING);
-            codes.for_each(|&code| rows[code as usize] += 1);
-            for (name, rows) in labels.names().iter().zip(rows) {
-                let key = if match_case { name.clone() } else { name.to_lowercase() };
-                counts.entry(key).or_insert((0, name)).0 += rows;
-            }
+        for (name, rows) in columns.iter().flatten() {
+            let key = if match_case { name.clone() } else { name.to_lowercase() };
+            counts.entry(key).or_insert((0, name)).0 += rows;
         }
         let mut ranked: Vec<_> = counts.into_values().collect();
         ranked.sort_by_key(|&(count, _)| std::cmp::Reverse(count));
@@ -168,6 +164,27 @@ impl HopfieldJob {
             if off < on { ([off, on], [0.0, 1.0]) } else { ([on, off], [1.0, 0.0]) };
         Ok((Kind::Categories(sorted.map(String::clone).into()), symbols))
     }
+}
+
+/// The symbols in a column, each with its number of rows.
+fn tally(column: &Column) -> Vec<(String, usize)> {
+    // Two numbers are counted without turning each cell into a label.
+    if let Values::Numbers(cells) = &column.values {
+        let mut found: Vec<(f64, usize)> = Vec::new();
+        while found.len() < 2
+            && let Some(&new) = cells.iter().find(|&&x| found.iter().all(|&(old, _)| x != old))
+        {
+            found.push((new, cells.iter().filter(|&&cell| cell == new).count()));
+        }
+        if found.iter().map(|(_, rows)| rows).sum::<usize>() == cells.len() {
+            return found.into_iter().map(|(x, rows)| ((x + 0.0).to_string(), rows)).collect();
+        }
+    }
+    let labels = column.categories();
+    let mut rows = vec![0; labels.names().len()];
+    let codes = labels.codes().iter().filter(|&&code| code != Labels::MISSING);
+    codes.for_each(|&code| rows[code as usize] += 1);
+    labels.names().iter().cloned().zip(rows).collect()
 }
 
 fn numbers_of(words: &[String]) -> Option<Vec<f64>> {
@@ -251,7 +268,7 @@ pub(super) fn recall(
     let [off, on] = memory.symbols();
     let allowed = |cell: f64| cell.is_nan() || [off, on, off.midpoint(on)].contains(&cell);
     check_cells(&model.schema, table, inputs, allowed)?;
-    let given = super::encoded(model, inputs);
+    let given = super::encoded(model, inputs).into_matrix();
     let restored = memory.predict(&given)?;
     Ok([given, restored])
 }

@@ -1,15 +1,17 @@
 //! Fitting a Kohonen map to a table.
 
 use std::io::Write;
-use std::time::Instant;
 
 use nn_core::nalgebra::DMatrix;
-use nn_core::{Fitted, InputError};
+use nn_core::training::unobserved;
+use nn_core::{Columns, Fitted, InputError};
 use nn_data::{Labels, Source, Table, Values};
 use nn_unsupervised::{Clusters, Decay, Init, Map, MapConfig, MapParts, MapSummary};
 
-use super::outline::{Needs, Outline, check_start, record};
-use super::{ClusterCount, Distance, MapOptions, MapStart, Neighbourhood, decay_in_words};
+use super::outline::{Needs, Prepared, check_start, record};
+use super::{
+    ClusterCount, Distance, MapOptions, MapStart, Neighbourhood, decay_in_words, on_demand,
+};
 use crate::error::refuse_given;
 use crate::monitor::{Trace, Watcher};
 use crate::summary::counted;
@@ -25,6 +27,7 @@ pub struct MapJob {
 
 /// A map, and the time that it took.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct FittedMap {
     /// The map.
     pub model: Model,
@@ -38,13 +41,20 @@ impl MapJob {
         let label = options.label.as_deref();
         options.check()?;
         let dataset = Dataset::read(source, reading, &options.columns, label.as_slice())?;
-        Ok(Self { dataset, options })
+        Self::of(dataset, options)
     }
 
     /// A job on a table in memory.
     pub fn new(table: Table, options: MapOptions) -> Result<Self> {
         options.check()?;
         let dataset = Dataset::new(table, &options.columns, options.label.as_deref().as_slice())?;
+        Self::of(dataset, options)
+    }
+
+    /// The column of `--label` ceases to be an input, even if `--inputs` names it.
+    fn of(mut dataset: Dataset, options: MapOptions) -> Result<Self> {
+        let label = options.label.as_ref().map(|name| dataset.table.find(name)).transpose()?;
+        dataset.roles.inputs.retain(|&input| Some(input) != label);
         Ok(Self { dataset, options })
     }
 
@@ -53,29 +63,29 @@ impl MapJob {
         &self.dataset.table
     }
 
-    /// Fits the map. It uses up the table, so that the rows are not in memory twice.
+    /// Fits the map.
     ///
     /// If `monitor` cancels, the result is the map so far. `trace` gets the scaled weights after
     /// each update, as CSV.
     pub fn fit(
-        mut self,
+        &self,
         monitor: &dyn Monitor,
         trace: Option<&mut (dyn Write + Send)>,
     ) -> Result<FittedMap> {
-        let (since, labels) = (Instant::now(), self.take_labels()?);
+        let labels = self.labels()?;
         let Self { dataset, options } = self;
         let needs = Needs {
             constants: options.keeps_numbers(),
             keep_missing: true,
             init: options.init_file().map(AsRef::as_ref),
         };
-        let (outline, rows, start) = Outline::new(dataset, &needs)?;
-        let (config, preparation) = (options.config(start), since.elapsed());
+        let Prepared { outline, inputs, start, time } = Prepared::new(dataset, &needs)?;
+        let (config, rows) = (options.config(start), on_demand(&outline.encoding, &inputs));
 
         let explain = |error| options.explain(error);
         let trace = trace.map(|out| {
-            let untrained = config.clone().epochs(0).fit(&rows).map_err(explain)?.model;
-            let units = untrained.grid().units();
+            let untrained = config.clone().epochs(0).fit_observed(&rows, &mut unobserved);
+            let units = untrained.map_err(explain)?.model.grid().units();
             Result::Ok(Trace::new(out, &crate::weights::unit_names(units, &outline.input_names())))
         });
         let mut watcher = Watcher::new(monitor, trace.transpose()?);
@@ -85,16 +95,15 @@ impl MapJob {
 
         let record = options.record(&map, &summary);
         let learner = with_labels(map, labels.as_ref().map_or(&[], Labels::names))?;
-        let seconds = (preparation + summary.training_time).as_secs_f64();
+        let seconds = (time + summary.training_time).as_secs_f64();
         Ok(FittedMap { model: outline.into_model(learner, record), seconds })
     }
 
-    /// The column of `--label`, which ceases to be an input even if `--inputs` names it.
-    fn take_labels(&mut self) -> Result<Option<Labels>> {
+    /// The column of `--label`.
+    fn labels(&self) -> Result<Option<Labels>> {
         let Some(name) = &self.options.label else { return Ok(None) };
-        let Dataset { table, roles, .. } = &mut self.dataset;
+        let Dataset { table, roles, .. } = &self.dataset;
         let at = table.find(name)?;
-        roles.inputs.retain(|&input| input != at);
         let labels = match &table.columns()[at].values {
             Values::Labels(labels) if roles.match_case => labels.clone(),
             _ => table.columns()[at].categories(),
@@ -109,7 +118,7 @@ impl MapJob {
 
 fn fit(
     config: &MapConfig,
-    rows: &DMatrix<f64>,
+    rows: &dyn Columns,
     labels: Option<&Labels>,
     watcher: &mut Watcher,
 ) -> std::result::Result<Fitted<Map, MapSummary>, nn_unsupervised::Error> {

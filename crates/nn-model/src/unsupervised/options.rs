@@ -293,6 +293,7 @@ impl FromStr for ClusterCount {
 
 /// Where a map's weights start. It parses from `pca`, `sample`, `random`, or else a path.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum MapStart {
     /// On the plane of the two widest directions, through the mean.
     Pca,

@@ -1,10 +1,11 @@
-//! From a table to the matrix that a learner takes, and from the learner to a model.
+//! From a table to the numbers that a learner takes, and from the learner to a model.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use nn_core::nalgebra::DMatrix;
 use nn_core::training::Run;
-use nn_data::{Coverage, Encoding, EncodingOptions, Roles, Schema, Source, Values};
+use nn_data::{Coverage, Encoding, EncodingOptions, Inputs, Roles, Schema, Source, Values};
 
 use crate::summary::{counted, listed, whole};
 use crate::{Course, Dataset, Error, Learner, Member, Model, Record, Result, RowCounts, weights};
@@ -28,37 +29,51 @@ pub(super) struct Needs<'a> {
     pub(super) init: Option<&'a Path>,
 }
 
-impl Outline {
-    /// The outline, the encoded rows and any starting weights. The table is freed column by column.
-    pub(super) fn new(
-        dataset: Dataset,
-        needs: &Needs,
-    ) -> Result<(Self, DMatrix<f64>, Option<DMatrix<f64>>)> {
+/// A table that is ready for its learner.
+pub(super) struct Prepared<'t> {
+    pub(super) outline: Outline,
+    pub(super) inputs: Inputs<'t>,
+    /// The starting weights, if a file gave them.
+    pub(super) start: Option<DMatrix<f64>>,
+    /// The time that preparing took, without reading that file.
+    pub(super) time: Duration,
+}
+
+impl<'t> Prepared<'t> {
+    pub(super) fn new(dataset: &'t Dataset, needs: &Needs) -> Result<Self> {
         let attempt = |keep_constants| -> Result<_> {
-            let outline = Self::fit(&dataset, keep_constants, needs.keep_missing)?;
-            let read = |path| weights::read_units(Source::path(path), &outline.input_names());
-            let start = needs.init.map(read).transpose()?;
-            Ok((outline, start))
+            let mut prepared = Self::without_start(dataset, keep_constants, needs.keep_missing)?;
+            let read =
+                |path| weights::read_units(Source::path(path), &prepared.outline.input_names());
+            prepared.start = needs.init.map(read).transpose()?;
+            Ok(prepared)
         };
-        let (outline, start) = match attempt(needs.constants || needs.init.is_some()) {
+        match attempt(needs.constants || needs.init.is_some()) {
             Err(absent @ Error::Table(nn_data::Error::NoSuchColumn { .. })) => {
-                attempt(false).or(Err(absent))?
+                attempt(false).or(Err(absent))
             }
-            other => other?,
-        };
-        let rows = outline.encoding.apply_owned(outline.schema.bind_owned(dataset.table)?, None);
-        Ok((outline, rows, start))
+            other => other,
+        }
     }
 
-    fn fit(dataset: &Dataset, keep_constants: bool, keep_missing: bool) -> Result<Self> {
+    fn without_start(
+        dataset: &'t Dataset,
+        keep_constants: bool,
+        keep_missing: bool,
+    ) -> Result<Self> {
+        let since = Instant::now();
         let (schema, notes) = infer_schema(dataset, keep_constants)?;
         let inputs = schema.bind(&dataset.table)?;
         let options = EncodingOptions { keep_missing, ..EncodingOptions::default() };
         let encoding = Encoding::fit(&schema, &inputs, None, options);
         let coverage = Coverage::fit(&schema, &inputs, None);
-        Ok(Self { schema, coverage, encoding, missing: dataset.missing.clone(), notes })
+        let outline =
+            Outline { schema, coverage, encoding, missing: dataset.missing.clone(), notes };
+        Ok(Self { outline, inputs, start: None, time: since.elapsed() })
     }
+}
 
+impl Outline {
     pub(super) fn input_names(&self) -> Vec<String> {
         self.encoding.names(&self.schema)
     }

@@ -5,7 +5,7 @@ use nn_unsupervised::{HebbLayer, Hopfield, Map, Placement};
 use serde_json::{Value, json};
 
 use super::describe::{describe_map_scores, describe_retention};
-use super::hebb::{Retention, component_name};
+use super::hebb::{component_name, retention};
 use super::{Units, encoded, hopfield};
 use crate::predict::{flag_column, refuse_overflow};
 use crate::summary::{Summary, counted, percent, whole};
@@ -16,7 +16,7 @@ pub(crate) fn columns(model: &Model, table: &Table, inputs: &Inputs) -> Result<V
     match model.learner() {
         Learner::Map { map, labels } => placements(model, map, labels, inputs),
         Learner::Hebb(layer) => {
-            let components = layer.predict(&encoded(model, inputs))?;
+            let components = layer.predict(&encoded(model, inputs).into_matrix())?;
             refuse_overflow(table, &components)?;
             let column = |at: usize| {
                 Column::numbers(component_name(at), components.column(at).as_slice().to_vec())
@@ -33,7 +33,7 @@ pub(crate) fn columns(model: &Model, table: &Table, inputs: &Inputs) -> Result<V
 
 /// A row that cannot be mapped is unusual, and its other cells are empty.
 fn placements(model: &Model, map: &Map, labels: &[String], inputs: &Inputs) -> Result<Vec<Column>> {
-    let (places, grid) = (map.predict(&encoded(model, inputs))?, map.grid());
+    let (places, grid) = (map.predict(&encoded(model, inputs).into_matrix())?, map.grid());
     let column = |name: &str, value: &dyn Fn(&Placement) -> f64| {
         let cell = |place: &Option<Placement>| place.as_ref().map_or(f64::NAN, value);
         Column::numbers(name, places.iter().map(cell).collect())
@@ -108,11 +108,11 @@ fn score_layer(
     inputs: &Inputs,
     summary: &mut Summary,
 ) -> Result<Value> {
-    let retention = Retention::of(layer, &encoded(model, inputs))?;
+    let scores = layer.evaluate(&encoded(model, inputs))?;
     summary.fact("Rows", whole(inputs.rows()));
-    describe_retention(&retention, summary);
+    describe_retention(scores.explained_variance, scores.reconstruction_error, summary);
     let mut json = json!({ "rows": inputs.rows() });
-    retention.scores().into_iter().for_each(|(name, score)| json[name] = json!(score));
+    retention(&scores).into_iter().for_each(|(name, score)| json[name] = json!(score));
     Ok(json)
 }
 

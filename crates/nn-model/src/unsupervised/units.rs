@@ -9,6 +9,7 @@ use crate::{Error, Learner, Model, Result};
 
 /// The units of a map or of a counter-propagation network. Each list is in the order of the units.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Units {
     /// Where they lie.
     pub grid: Grid,

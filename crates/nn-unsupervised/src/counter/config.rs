@@ -2,62 +2,17 @@
 
 use nn_core::nalgebra::DMatrix;
 use nn_core::training::{Run, unobserved};
-use nn_core::{Fitted, InputError, Observer, check};
+use nn_core::{Fitted, Observer, Targets, check};
 
+use super::wanted::Wanted;
 use super::{CounterNetwork, refit, relevance, slopes, textbook};
 use crate::error::{one_to, refuse};
-
-use crate::rows::{by_rows, check_filled, from_rows};
-use crate::{
-    Clusters, Decay, Error, MAX_CLASS_CELLS, MAX_CLASSES, MAX_NEIGHBOURS, MAX_WEIGHTS, MapConfig,
-    Scale,
-};
-
-/// What a network learns to give for each row.
-#[derive(Debug, Clone, Copy)]
-pub enum Targets<'a> {
-    /// A column for each target.
-    Numbers(&'a DMatrix<f64>),
-    /// A class, whose probabilities are the outputs.
-    Classes {
-        /// Each row's class, counting from 0.
-        of_rows: &'a [usize],
-        /// The number of classes.
-        count: usize,
-    },
-}
-
-impl Targets<'_> {
-    /// The wanted outputs, row after row, and their number. A class is a 1 among zeros.
-    fn wanted(self, rows: usize) -> Result<(Vec<f64>, usize), InputError> {
-        match self {
-            Self::Numbers(numbers) => {
-                check::count("rows of targets", rows, numbers.nrows())?;
-                check_filled("targets", numbers)?;
-                Ok((by_rows(numbers), numbers.ncols()))
-            }
-            Self::Classes { of_rows, count } => {
-                check::count("rows of targets", rows, of_rows.len())?;
-                one_to("classes", MAX_CLASSES, count)?;
-                check::at_most("rows times classes", MAX_CLASS_CELLS, rows.saturating_mul(count))?;
-                let mut wanted = vec![0.0; rows * count];
-                for (wanted, &class) in wanted.chunks_exact_mut(count).zip(of_rows) {
-                    check::setting(
-                        "a class",
-                        class as f64,
-                        class < count,
-                        "below the number of classes",
-                    )?;
-                    wanted[class] = 1.0;
-                }
-                Ok((wanted, count))
-            }
-        }
-    }
-}
+use crate::rows::from_rows;
+use crate::{Clusters, Decay, Error, MAX_NEIGHBOURS, MAX_WEIGHTS, MapConfig, Scale};
 
 /// How the two layers learn and answer.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum CounterForm {
     /// The most accurate form. It interpolates among the nearest units, and for numeric targets
     /// each unit also learns how they change around it (Ritter's local linear map).
@@ -135,8 +90,8 @@ impl CounterConfig {
     ) -> Result<FittedNetwork, Error> {
         check::not_empty("inputs", inputs)?;
         check::finite_or_missing("inputs", inputs.as_slice(), inputs.nrows())?;
-        let (wanted, count) = targets.wanted(inputs.nrows())?;
-        let classes = matches!(targets, Targets::Classes { .. });
+        let wanted = Wanted::new(targets, inputs.nrows())?;
+        let (count, classes) = (wanted.count, matches!(targets, Targets::Classes { .. }));
 
         let mut config = self.map_config(inputs.nrows(), count);
         let units = config.checked_grid(inputs.nrows())?.units();
@@ -149,12 +104,12 @@ impl CounterConfig {
         let (Fitted { model: map, summary }, learned) = if self.form == CounterForm::Textbook {
             let rate =
                 self.output_rate.unwrap_or(Decay::new(0.1, 0.01)).check_share("the output rate")?;
-            let (map, outputs) = textbook::fit(config, rate, inputs, (targets, &wanted), observer)?;
+            let (map, outputs) = textbook::fit(config, rate, inputs, wanted, observer)?;
             (map, Some(outputs))
         } else {
             refuse(self.output_rate.is_some(), "an output rate", "any form but the textbook's")?;
             if config.scale.is_none() && !config.distance.is_angular() {
-                config.scaler = Some(relevance::scaler(inputs, &wanted)?);
+                config.scaler = Some(relevance::scaler(inputs, wanted)?);
             }
             (config.fit_observed(inputs, observer)?, None)
         };
@@ -162,10 +117,10 @@ impl CounterConfig {
         let (outputs, slopes) = match learned {
             Some(outputs) => (outputs, None),
             None if self.form == CounterForm::Refined && !classes => {
-                let (outputs, slopes) = slopes::fit(&map, neighbours, inputs, &wanted)?;
+                let (outputs, slopes) = slopes::fit(&map, neighbours, inputs, &wanted.to_matrix())?;
                 (outputs, Some(slopes))
             }
-            None => (refit::mean_targets(&map, inputs, &wanted)?, None),
+            None => (refit::mean_targets(&map, inputs, wanted)?, None),
         };
         let model =
             CounterNetwork::new(map, from_rows(&outputs, count), classes, neighbours, slopes)?;

@@ -1,12 +1,13 @@
 //! A trained counter-propagation network.
 
-use nn_core::kernels::dot;
+use nn_core::kernels::{dot, sum_pairs};
+use nn_core::linalg::{Operand, product};
 use nn_core::nalgebra::DMatrix;
 use nn_core::nearest::Match;
-use nn_core::{InputError, check};
+use nn_core::{InputError, check, vectorized};
 
 use crate::error::one_to;
-use crate::rows::{by_rows, check_filled, from_rows};
+use crate::rows::{by_rows, check_filled, write_columns};
 use crate::{Error, MAX_NEIGHBOURS, Map, MapParts, Placement};
 
 /// How the outputs change around each unit.
@@ -49,9 +50,17 @@ pub struct CounterNetwork {
     classes: bool,
     neighbours: usize,
     slopes: Option<Slopes>,
-    /// `v`, `P` and `A`, each row after row, and `P·w` for each unit.
-    flat: [Vec<f64>; 4],
+    flat: Flat,
     mean_outputs: Vec<f64>,
+}
+
+/// `v`, `P` and `A`, each row after row, and `P·w` for each unit. Without slopes, only `v`.
+#[derive(Debug, Clone, Default)]
+struct Flat {
+    outputs: Vec<f64>,
+    directions: Vec<f64>,
+    slopes: Vec<f64>,
+    unit_places: Vec<f64>,
 }
 
 /// A network's answers for some rows.
@@ -85,16 +94,16 @@ impl CounterNetwork {
             crate::error::refuse(slopes.is_some(), "a slope", "the probabilities of classes")?;
             check_probabilities(&outputs)?;
         }
-        let mut flat = [by_rows(&outputs), Vec::new(), Vec::new(), Vec::new()];
+        let mut flat = Flat { outputs: by_rows(&outputs), ..Flat::default() };
         if let Some(Slopes { directions, of_units }) = &slopes {
             check_filled("directions", directions)?;
             check_filled("slopes", of_units)?;
             check::count("columns of directions", map.inputs(), directions.ncols())?;
             check::count("rows of slopes", outputs.len(), of_units.nrows())?;
             check::count("columns of slopes", directions.nrows(), of_units.ncols())?;
-            (flat[1], flat[2]) = (by_rows(directions), by_rows(of_units));
-            let units = map.compared_weights().chunks_exact(map.inputs());
-            flat[3] = units.flat_map(|unit| project(&flat[1], unit)).collect();
+            (flat.directions, flat.slopes) = (by_rows(directions), by_rows(of_units));
+            let units = Operand::by_columns(map.compared_weights(), map.inputs(), outputs.nrows());
+            flat.unit_places = product(Operand::of(directions), units).data.into();
         }
         let weights: Vec<f64> = map.parts().hits.iter().map(|&hits| hits as f64 + 1e-12).collect();
         let mean_of = |output: &[f64]| dot(output, &weights) / weights.iter().sum::<f64>();
@@ -131,15 +140,17 @@ impl CounterNetwork {
     /// The answers for `rows`, in which NaN is a missing cell.
     pub fn predict(&self, rows: &DMatrix<f64>) -> Result<CounterPrediction, Error> {
         let ranks = ranks_for(&self.map, self.neighbours);
-        let answers = self.map.visit_rows(rows, ranks, |row, nearest, answers| {
-            let mut outputs = vec![0.0; self.outputs.ncols()];
-            answers.push((self.answer(row, nearest, &mut outputs), outputs));
-        })?;
-        let (placements, outputs): (Vec<_>, Vec<_>) = answers.into_iter().unzip();
-        Ok(CounterPrediction {
-            outputs: from_rows(&outputs.concat(), self.outputs.ncols()),
-            placements,
-        })
+        let count = self.outputs.ncols();
+        let (outputs, placements) =
+            self.map.visit_blocks(rows, (ranks, count), |rows, columns| {
+                let mut outputs = vec![0.0; rows.len() * count];
+                let answer = |((row, nearest), out)| self.answer(row, nearest, out);
+                let placements =
+                    Vec::from_iter(rows.zip(outputs.chunks_exact_mut(count)).map(answer));
+                write_columns(&outputs, columns);
+                placements
+            })?;
+        Ok(CounterPrediction { outputs, placements: placements.concat() })
     }
 
     /// Writes the answer for one row to `outputs`, and returns where the row lies.
@@ -158,21 +169,38 @@ impl CounterNetwork {
             out.copy_from_slice(&self.mean_outputs);
             return None;
         };
-        let [outputs, directions, slopes, unit_places] = &self.flat;
+        let Flat { outputs, directions, slopes, unit_places } = &self.flat;
         let mut place = Vec::new();
         if self.slopes.is_some() {
-            place.extend(project(directions, &filled(&self.map, row, placement.unit)));
+            let mut cells = row.to_vec();
+            fill_gaps(&mut cells, &self.map, placement.unit);
+            place.extend(directions.chunks_exact(cells.len()).map(|along| dot(along, &cells)));
         }
         out.fill(0.0);
-        for (unit, share) in shares(nearest, self.neighbours) {
-            let unit_place = &unit_places[unit * place.len()..][..place.len()];
-            for (at, out) in (unit * out.len()..).zip(out.iter_mut()) {
-                let steps = place.iter().zip(unit_place).map(|(row, unit)| row - unit);
-                let rise: f64 =
-                    steps.zip(&slopes[at * place.len()..]).map(|(step, slope)| step * slope).sum();
-                *out += share * (outputs[at] + rise);
-            }
-        }
+        let (count, size, mut steps) = (out.len(), place.len(), place.clone());
+        vectorized(
+            #[inline(always)]
+            || {
+                for (unit, share) in shares(nearest, self.neighbours) {
+                    out.iter_mut()
+                        .zip(&outputs[unit * count..])
+                        .for_each(|(out, v)| *out += share * v);
+                    if size == 0 {
+                        continue;
+                    }
+                    for ((step, row), unit) in
+                        steps.iter_mut().zip(&place).zip(&unit_places[unit * size..])
+                    {
+                        *step = row - unit;
+                    }
+                    for (out, slopes) in
+                        out.iter_mut().zip(slopes[unit * count * size..].chunks_exact(size))
+                    {
+                        *out += share * sum_pairs(slopes, &steps, |slope, step| slope * step);
+                    }
+                }
+            },
+        );
         Some(placement)
     }
 }
@@ -201,16 +229,10 @@ pub(super) fn shares(nearest: &[Match], neighbours: usize) -> impl Iterator<Item
     answering.iter().map(move |near| (near.unit, if alone { 1.0 } else { weight(near) / total }))
 }
 
-/// A scaled row, with its winner's weights in the missing cells.
-pub(super) fn filled(map: &Map, row: &[f64], winner: usize) -> Vec<f64> {
+/// Writes its winner's weights in the missing cells of a scaled row.
+pub(super) fn fill_gaps(row: &mut [f64], map: &Map, winner: usize) {
     let weights = &map.compared_weights()[winner * row.len()..];
-    row.iter()
+    row.iter_mut()
         .zip(weights)
-        .map(|(&cell, &weight)| if cell.is_nan() { weight } else { cell })
-        .collect()
-}
-
-/// A point's coordinate along each of the `directions`.
-pub(super) fn project(directions: &[f64], point: &[f64]) -> impl Iterator<Item = f64> {
-    directions.chunks_exact(point.len()).map(|direction| dot(direction, point))
+        .for_each(|(cell, &weight)| *cell = if cell.is_nan() { weight } else { *cell });
 }

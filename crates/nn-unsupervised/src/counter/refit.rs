@@ -1,8 +1,8 @@
 //! Outputs from the winners that the inputs alone choose.
 
 use nn_core::nalgebra::DMatrix;
-use nn_core::parallel::add_into;
 
+use super::wanted::Wanted;
 use crate::map::nearest_among;
 use crate::{Error, Map};
 
@@ -10,13 +10,13 @@ use crate::{Error, Map};
 pub(super) fn mean_targets(
     map: &Map,
     inputs: &DMatrix<f64>,
-    wanted: &[f64],
+    wanted: Wanted,
 ) -> Result<Vec<f64>, Error> {
-    let (units, count) = (map.grid().units(), wanted.len() / inputs.nrows());
+    let (units, count) = (map.grid().units(), wanted.count);
     let (mut outputs, mut wins) = (vec![0.0; units * count], vec![0usize; units]);
-    for (placement, wanted) in map.predict(inputs)?.into_iter().zip(wanted.chunks_exact(count)) {
+    for (row, placement) in map.predict(inputs)?.into_iter().enumerate() {
         if let Some(placement) = placement {
-            add_into(&mut outputs[placement.unit * count..][..count], wanted);
+            wanted.add_to(row, &mut outputs[placement.unit * count..]);
             wins[placement.unit] += 1;
         }
     }

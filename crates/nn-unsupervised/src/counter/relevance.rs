@@ -1,9 +1,11 @@
 //! A scaling under which the inputs that tell most about the targets count most in distances.
 
 use nn_core::nalgebra::DMatrix;
-use nn_core::{InputError, Moments, Scaler};
+use nn_core::{InputError, Scaler};
+use rayon::prelude::*;
 
-use crate::rows::column_moments;
+use super::wanted::Wanted;
+use crate::columns::moments;
 
 /// Equal parts of a column's range, within which the targets are averaged.
 const BINS: usize = 8;
@@ -13,21 +15,20 @@ const LEAST_WEIGHT: f64 = 0.2;
 const SAMPLE_ROWS: usize = 20_000;
 
 /// Maps each column's range onto `0..weight`, where the most telling column has weight 1.
-///
-/// `wanted` holds the outputs row after row.
-pub(super) fn scaler(inputs: &DMatrix<f64>, wanted: &[f64]) -> Result<Scaler, InputError> {
-    let (rows, count) = (inputs.nrows(), wanted.len() / inputs.nrows());
-    let by_range = Scaler::onto(&column_moments(inputs), 0.0, 1.0);
+pub(super) fn scaler(inputs: &DMatrix<f64>, wanted: Wanted) -> Result<Scaler, InputError> {
+    let (rows, by_range) = (inputs.nrows(), Scaler::onto(&moments(inputs)?, 0.0, 1.0));
     let stride = rows.div_ceil(SAMPLE_ROWS);
-    let sample: Vec<f64> = wanted.chunks_exact(count).step_by(stride).flatten().copied().collect();
-    let mut targets = DMatrix::from_vec(count, sample.len() / count, sample);
-    let standard = Scaler::standard(&Moments::of_columns(&targets.transpose()));
-    targets = targets.map_with_location(|target, _, value| standard.scale(target, value));
-    let relevance_of = |column: usize| {
-        let cells = inputs.as_slice()[column * rows..][..rows].iter().step_by(stride);
-        correlation_ratio(cells.map(|&cell| by_range.scale(column, cell)), &targets)
+    let outputs = wanted.spreads(stride);
+    let relevance_of = |(column, cells): (usize, &[f64])| {
+        let cells = cells.iter().enumerate().step_by(stride);
+        correlation_ratio(
+            cells.map(|(row, &cell)| (row, by_range.scale(column, cell))),
+            wanted,
+            &outputs,
+        )
     };
-    let relevances: Vec<f64> = (0..inputs.ncols()).map(relevance_of).collect();
+    let columns = inputs.as_slice().par_chunks_exact(rows).with_min_len(SAMPLE_ROWS.div_ceil(rows));
+    let relevances: Vec<f64> = columns.enumerate().map(relevance_of).collect();
     let greatest = relevances.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
 
     let weight =
@@ -37,19 +38,25 @@ pub(super) fn scaler(inputs: &DMatrix<f64>, wanted: &[f64]) -> Result<Scaler, In
     Scaler::new(by_range.offsets().to_vec(), spreads.collect())
 }
 
-/// The root of the targets' variance between the bins of some `cells` from 0 to 1 (Pearson's η).
-/// `targets` has a column for each row, and is standardised.
-fn correlation_ratio(cells: impl Iterator<Item = f64>, targets: &DMatrix<f64>) -> f64 {
-    let count = targets.nrows();
-    let (mut sums, mut sizes) = (vec![0.0; BINS * count], [0.0f64; BINS]);
-    for (cell, targets) in cells.zip(targets.as_slice().chunks_exact(count)) {
-        if !cell.is_nan() {
-            let bin = ((cell * BINS as f64) as usize).min(BINS - 1);
-            sums[bin * count..].iter_mut().zip(targets).for_each(|(sum, target)| *sum += target);
-            sizes[bin] += 1.0;
-        }
+/// Pearson's η, but for a factor that all columns share: the root of the standardised outputs'
+/// variance between the bins of some `cells` from 0 to 1. Each cell comes with its row, and each of
+/// the `outputs` is a mean and a deviation.
+fn correlation_ratio(
+    cells: impl Iterator<Item = (usize, f64)>,
+    wanted: Wanted,
+    outputs: &[(f64, f64)],
+) -> f64 {
+    let (mut sums, mut sizes) = (vec![0.0; BINS * wanted.count], [0.0f64; BINS]);
+    for (row, cell) in cells.filter(|(_, cell)| !cell.is_nan()) {
+        let bin = ((cell * BINS as f64) as usize).min(BINS - 1);
+        wanted.add_to(row, &mut sums[bin * wanted.count..]);
+        sizes[bin] += 1.0;
     }
-    let of_bin =
-        |(sums, size): (&[f64], f64)| sums.iter().map(|sum| sum * sum).sum::<f64>() / size.max(1.0);
-    (sums.chunks_exact(count).zip(sizes).map(of_bin).sum::<f64>() / targets.len() as f64).sqrt()
+    let of_bin = |(sums, size): (&[f64], f64)| {
+        let varying = sums.iter().zip(outputs).filter(|(_, (_, deviation))| *deviation > 0.0);
+        let squares =
+            varying.map(|(sum, (mean, deviation))| ((sum - size * mean) / deviation).powi(2));
+        squares.sum::<f64>() / size.max(1.0)
+    };
+    sums.chunks_exact(wanted.count).zip(sizes).map(of_bin).sum::<f64>().sqrt()
 }

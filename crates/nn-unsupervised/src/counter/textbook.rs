@@ -1,20 +1,21 @@
 //! Hecht-Nielsen's form, in which both layers learn at once from joined inputs and targets.
 
 use nn_core::nalgebra::DMatrix;
-use nn_core::{Fitted, Moments, Observer, Scaler};
+use nn_core::{Fitted, Moments, Observer, Scaler, Targets};
 use nn_neuron::rules;
 
-use super::Targets;
 use super::refit::lend_to_idle_units;
+use super::wanted::Wanted;
 use crate::error::refuse;
 use crate::map::Follower;
-use crate::rows::{column_moments, from_rows};
 use crate::source::RowBlock;
 use crate::{Clusters, Decay, Distance, Error, Init, Map, MapConfig, MapSummary, Mode, Scale};
 
 /// Grossberg's layer: only the winner's outputs learn.
 struct Grossberg<'a> {
-    wanted: &'a [f64],
+    wanted: Wanted<'a>,
+    /// The outputs of the row at hand.
+    goal: Vec<f64>,
     outputs: Vec<f64>,
     rate: Decay,
     /// The last epoch in which each unit won, or 0.
@@ -23,10 +24,10 @@ struct Grossberg<'a> {
 
 impl Follower for Grossberg<'_> {
     fn follow(&mut self, row: usize, unit: usize, epoch: usize, epochs: usize) {
-        let count = self.outputs.len() / self.last_wins.len();
-        let (outputs, wanted) =
-            (&mut self.outputs[unit * count..][..count], &self.wanted[row * count..][..count]);
-        rules::competition(outputs, wanted, self.rate.at(epoch, epochs));
+        self.goal.fill(0.0);
+        self.wanted.add_to(row, &mut self.goal);
+        let outputs = &mut self.outputs[unit * self.goal.len()..][..self.goal.len()];
+        rules::competition(outputs, &self.goal, self.rate.at(epoch, epochs));
         self.last_wins[unit] = epoch;
     }
 
@@ -40,15 +41,15 @@ pub(super) fn fit(
     config: MapConfig,
     rate: Decay,
     inputs: &DMatrix<f64>,
-    (targets, wanted): (Targets, &[f64]),
+    wanted: Wanted,
     observer: &mut dyn Observer,
 ) -> Result<(Fitted<Map, MapSummary>, Vec<f64>), Error> {
     refuse(config.mode == Some(Mode::Batch), "batch training", "the textbook form")?;
 
-    let (columns, count) = (inputs.ncols(), wanted.len() / inputs.nrows());
+    let (columns, count) = (inputs.ncols(), wanted.count);
     let mut joined = inputs.clone().resize_horizontally(columns + count, 0.0);
-    joined.columns_mut(columns, count).copy_from(&from_rows(wanted, count));
-    let moments = column_moments(&joined);
+    joined.columns_mut(columns, count).copy_from(&wanted.to_matrix());
+    let moments = crate::columns::moments(&joined)?;
     let scale = config.scale_or_default();
     let scaler = scale.scaler(&moments);
     let mut joint = config.clone().scale(Scale::Unit).mode(Mode::Online);
@@ -57,13 +58,18 @@ pub(super) fn fit(
         scale_columns(given, &scaler);
     }
     let mut block = RowBlock::new(&joined);
-    if let Targets::Classes { of_rows, .. } = targets {
-        block = block.with_labels(of_rows.iter().copied().map(Some).collect::<Vec<_>>());
+    if let Targets::Classes { labels, .. } = wanted.targets {
+        block = block.with_labels(labels.iter().copied().map(Some).collect::<Vec<_>>());
     }
     let units = config.checked_grid(inputs.nrows())?.units();
     let means: Vec<f64> = moments[columns..].iter().map(|column: &Moments| column.mean).collect();
-    let mut layer =
-        Grossberg { wanted, outputs: means.repeat(units), rate, last_wins: vec![0; units] };
+    let mut layer = Grossberg {
+        wanted,
+        goal: vec![0.0; count],
+        outputs: means.repeat(units),
+        rate,
+        last_wins: vec![0; units],
+    };
     let trained = joint.train(&mut block, Some(&mut layer), observer)?;
 
     let grid = trained.grid;

@@ -5,16 +5,18 @@ use nn_core::random::derive_seed;
 use nn_core::training::{Limits, Run, train, unobserved};
 use nn_core::{Fitted, Moments, Observer, RowOrder, RowSequence, Scaler, check};
 
-use super::HebbLayer;
 use super::batch::Batch;
+use super::covariance::Covariance;
 use super::online::{Online, Rate};
+use super::{HebbLayer, HebbScores};
+use crate::columns::{check_width, moments_of_filled};
 use crate::error::{one_to, refuse};
-use crate::principal::settle_sign;
-use crate::rows::{by_rows, check_filled, column_moments, random_directions};
-use crate::{Decay, Error, MAX_WEIGHTS, Mode, Scale};
+use crate::rows::{by_rows, check_filled, random_directions};
+use crate::{Columns, Decay, Error, MAX_WEIGHTS, Mode, Scale};
 
 /// How a unit's weights `w` change with the inputs `x` and its output `y`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum HebbRule {
     /// `Δw = r·y·x`. Every unit turns to the first principal component. With a given rate the
     /// weights grow without bound; otherwise they are kept at length 1.
@@ -51,10 +53,8 @@ pub struct HebbSummary {
     pub run: Run,
     /// The mode that was used.
     pub mode: Mode,
-    /// The variance of the scaled rows along each unit's weights.
-    pub variances: Vec<f64>,
-    /// The sum of the variances of the scaled inputs.
-    pub total_variance: f64,
+    /// The scores on the training rows.
+    pub scores: HebbScores,
 }
 
 type FittedLayer = Fitted<HebbLayer, HebbSummary>;
@@ -81,8 +81,8 @@ impl HebbConfig {
         components: usize,
         /// Standard by default. Rows cannot be scaled to length 1.
         scale: Scale,
-        /// Batch by default: the rule averaged over the rows, with each unit at its own best
-        /// rate, until nothing changes. A rate, an order or an observer of updates asks for online.
+        /// Batch by default: the rule averaged over the rows, with steps of the best length,
+        /// until nothing changes. A rate, an order or an observer of updates asks for online.
         mode: Mode,
         /// The passes over the rows. Batch training may need fewer.
         epochs: usize,
@@ -99,32 +99,33 @@ impl HebbConfig {
         self.fit_observed(rows, &mut unobserved)
     }
 
-    /// Like [`fit`](Self::fit), with an observer.
+    /// Like [`fit`](Self::fit), with an observer, and for any [`Columns`].
     pub fn fit_observed(
         &self,
-        rows: &DMatrix<f64>,
+        rows: &dyn Columns,
         observer: &mut dyn Observer,
     ) -> Result<FittedLayer, Error> {
-        check_filled("inputs", rows)?;
-        let columns = column_moments(rows);
+        let columns = moments_of_filled(rows)?;
         let mut layer =
-            HebbLayer { scaler: self.scaler(&columns)?, weights: self.start(rows.ncols())? };
+            HebbLayer { scaler: self.scaler(&columns)?, weights: self.start(columns.len())? };
         let online_options =
             [(self.rate.is_some(), "a rate"), (self.order.is_some(), "an order of rows")];
         let asked = self.mode.or(observer.wants_updates().then_some(Mode::Online));
         let mode = Mode::choose(asked, &online_options)?;
+        let mut covariance = Covariance::new(rows, &columns, &layer.scaler)?;
         let run;
         if mode == Mode::Batch {
+            covariance.prepare(layer.components());
             let limits = Limits::epochs(self.epochs.unwrap_or(BATCH_EPOCH_LIMIT));
             (layer.weights, run) =
-                train(&mut Batch::new(rows, &layer, self.rule), limits, observer)?;
-            layer.weights.chunks_exact_mut(rows.ncols()).for_each(settle_sign);
+                train(&mut Batch::new(&covariance, &layer, self.rule), limits, observer)?;
         } else {
-            let epochs = ONLINE_STEPS.div_ceil(rows.nrows()).clamp(5, 1000);
+            let epochs = ONLINE_STEPS.div_ceil(rows.shape().0).clamp(5, 1000);
             run =
                 self.train_online(&mut layer, rows, (epochs, Decay::new(0.2, 0.0005)), observer)?;
         }
-        summarize(layer, (rows, &columns), run, mode)
+        let scores = HebbScores::of(&layer, &covariance);
+        Ok(Fitted { model: layer, summary: HebbSummary { run, mode, scores } })
     }
 
     /// Lets `layer` go on learning from more `rows`, online and with its own scaling. By default
@@ -132,7 +133,7 @@ impl HebbConfig {
     pub fn resume(
         &self,
         layer: &HebbLayer,
-        rows: &DMatrix<f64>,
+        rows: &dyn Columns,
         observer: &mut dyn Observer,
     ) -> Result<FittedLayer, Error> {
         let subject = "a layer that is already trained";
@@ -143,11 +144,13 @@ impl HebbConfig {
             layer.components(),
             self.components.unwrap_or(layer.components()),
         )?;
-        check_filled("inputs", rows)?;
-        check::count("inputs", layer.inputs(), rows.ncols())?;
+        check_width(rows, layer.inputs())?;
+        let covariance = Covariance::new(rows, &moments_of_filled(rows)?, &layer.scaler)?;
         let mut layer = layer.clone();
         let run = self.train_online(&mut layer, rows, (1, Decay::constant(0.005)), observer)?;
-        summarize(layer, (rows, &column_moments(rows)), run, Mode::Online)
+        let summary =
+            HebbSummary { run, mode: Mode::Online, scores: HebbScores::of(&layer, &covariance) };
+        Ok(Fitted { model: layer, summary })
     }
 
     fn scaler(&self, columns: &[Moments]) -> Result<Scaler, Error> {
@@ -182,7 +185,7 @@ impl HebbConfig {
     fn train_online(
         &self,
         layer: &mut HebbLayer,
-        rows: &DMatrix<f64>,
+        rows: &dyn Columns,
         (usual_epochs, usual_rate): (usize, Decay),
         observer: &mut dyn Observer,
     ) -> Result<Run, Error> {
@@ -191,28 +194,11 @@ impl HebbConfig {
             None => Rate::Relative(usual_rate),
         };
         let order = self.order.unwrap_or_default();
-        let sequence = RowSequence::new(order, rows.nrows(), None, derive_seed(self.seed, 1));
+        let sequence = RowSequence::new(order, rows.shape().0, None, derive_seed(self.seed, 1));
         let epochs = self.epochs.unwrap_or(usual_epochs);
         let mut online = Online::new(rows, layer, self.rule, (rate, epochs), sequence);
         let (weights, run) = train(&mut online, Limits::epochs(epochs), observer)?;
         layer.weights = weights;
         Ok(run)
     }
-}
-
-fn summarize(
-    layer: HebbLayer,
-    (rows, columns): (&DMatrix<f64>, &[Moments]),
-    run: Run,
-    mode: Mode,
-) -> Result<FittedLayer, Error> {
-    let mut directions = layer.clone();
-    for unit in directions.weights.chunks_exact_mut(layer.inputs()) {
-        crate::rows::normalize(unit);
-    }
-    let along = column_moments(&directions.predict(rows)?);
-    let variances = along.iter().map(|component| component.deviation.powi(2)).collect();
-    let scaled = columns.iter().zip(layer.scaler.spreads());
-    let total_variance = scaled.map(|(column, spread)| (column.deviation / spread).powi(2)).sum();
-    Ok(Fitted { model: layer, summary: HebbSummary { run, mode, variances, total_variance } })
 }

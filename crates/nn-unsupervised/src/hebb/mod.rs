@@ -2,16 +2,23 @@
 
 mod batch;
 mod config;
+mod covariance;
 mod online;
+mod scores;
 
+use std::ops::Range;
+
+use nn_core::kernels::{Coefficients, combine, dot};
 use nn_core::nalgebra::DMatrix;
-use nn_core::{Scaler, check};
+use nn_core::{Lines, Scaler, check};
 
 pub use config::{HebbConfig, HebbRule, HebbSummary};
+pub use scores::HebbScores;
 
-use crate::map::check_scaler;
-use crate::rows::{answer_blocks, by_rows, check_filled, from_rows, read_scaled, scale_row};
-use crate::{Error, MAX_WEIGHTS};
+use self::covariance::Covariance;
+use crate::columns::{check_width, moments_of_filled};
+use crate::rows::{by_rows, check_filled, check_scaler, fill_blocks, from_rows, scale_row};
+use crate::{Columns, Error, MAX_WEIGHTS};
 
 /// A Hebbian layer: each component is a weighted sum of the scaled inputs.
 #[derive(Debug, Clone, PartialEq)]
@@ -55,33 +62,44 @@ impl HebbLayer {
     pub fn predict(&self, rows: &DMatrix<f64>) -> Result<DMatrix<f64>, Error> {
         check::count("inputs", self.inputs(), rows.ncols())?;
         check::finite("inputs", rows.as_slice(), rows.nrows())?;
-        let work = 4 * (self.weights.len() + 8 * self.inputs());
-        let outputs = answer_blocks(rows.nrows(), work, |block, cells: &mut Vec<f64>, outputs| {
-            read_scaled(rows, block, &self.scaler, cells);
-            append_outputs(&self.weights, self.inputs(), cells, outputs);
-        });
-        Ok(from_rows(&outputs, self.components()))
+        let weights = Coefficients::by_rows(&self.weights, self.inputs());
+        let (shape, work) =
+            ((rows.nrows(), self.components()), self.weights.len() + 32 * self.inputs());
+        let (outputs, _) =
+            fill_blocks(shape, work, |block, (lines, sums): &mut (_, Lines<f64>), out| {
+                read_lines(rows, block.clone(), &self.scaler, lines);
+                sums.reshape(out.len(), block.len());
+                combine(sums.all_mut(), weights, lines.all());
+                for (component, out) in out.iter_mut().enumerate() {
+                    out.copy_from_slice(&sums.line(component)[..block.len()]);
+                }
+            });
+        Ok(outputs)
     }
 
     /// The components of one row.
     pub fn predict_row(&self, row: &[f64]) -> Result<Vec<f64>, Error> {
-        let (cells, mut outputs) = (scale_row(row, &self.scaler)?, Vec::new());
+        let cells = scale_row(row, &self.scaler)?;
         check::finite("inputs", row, 1)?;
-        append_outputs(&self.weights, self.inputs(), &cells, &mut outputs);
-        Ok(outputs)
+        Ok(self.weights.chunks_exact(cells.len()).map(|unit| dot(unit, &cells)).collect())
+    }
+
+    /// The layer's scores on `rows`.
+    pub fn evaluate(&self, rows: &dyn Columns) -> Result<HebbScores, Error> {
+        check_width(rows, self.inputs())?;
+        Ok(HebbScores::of(self, &Covariance::new(rows, &moments_of_filled(rows)?, &self.scaler)?))
     }
 }
 
-/// Appends each unit's weighted sum, for each row in `cells`.
-fn append_outputs(weights: &[f64], columns: usize, cells: &[f64], outputs: &mut Vec<f64>) {
-    nn_core::vectorized(
-        #[inline(always)]
-        || {
-            for row in cells.chunks_exact(columns) {
-                for unit in weights.chunks_exact(columns) {
-                    outputs.push(nn_core::kernels::sum_pairs(unit, row, |w, x| w * x));
-                }
-            }
-        },
-    );
+/// Writes some `rows` of `table`, scaled, with a line for each column.
+fn read_lines(table: &dyn Columns, rows: Range<usize>, scaler: &Scaler, lines: &mut Lines<f64>) {
+    let mut room = Vec::new();
+    lines.reshape(scaler.columns(), rows.len());
+    for column in 0..scaler.columns() {
+        scaler.scale_into(
+            column,
+            table.cells(column, rows.clone(), &mut room),
+            lines.line_mut(column),
+        );
+    }
 }

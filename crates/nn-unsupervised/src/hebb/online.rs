@@ -1,14 +1,14 @@
 //! The Hebbian rules, row by row.
 
-use nn_core::kernels::{dot, sum_pairs};
-use nn_core::nalgebra::DMatrix;
+use nn_core::kernels::{dot, prefetch, sum_pairs};
+use nn_core::parallel::blocks;
 use nn_core::training::{Score, Step, Trainer};
 use nn_core::{Observer, RowSequence, Update, vectorized};
 use nn_neuron::rules;
 
 use super::{HebbLayer, HebbRule};
-use crate::rows::{normalize, read_scaled};
-use crate::{Decay, Error};
+use crate::rows::{BLOCK_ROWS, ROWS_AHEAD, normalize, read_scaled};
+use crate::{Columns, Decay, Error};
 
 #[derive(Clone, Copy)]
 pub(super) enum Rate {
@@ -68,15 +68,19 @@ impl Layer {
 
 impl Online {
     pub(super) fn new(
-        rows: &DMatrix<f64>,
+        rows: &dyn Columns,
         start: &HebbLayer,
         rule: HebbRule,
         (rate, epochs): (Rate, usize),
         sequence: RowSequence,
     ) -> Self {
-        let mut cells = Vec::new();
-        read_scaled(rows, 0..rows.nrows(), &start.scaler, &mut cells);
-        let mean_square = (dot(&cells, &cells) / rows.nrows() as f64).max(f64::MIN_POSITIVE);
+        let (count, columns) = rows.shape();
+        let (mut cells, mut scaled) = (Vec::with_capacity(count * columns), Vec::new());
+        for block in blocks(0..count, BLOCK_ROWS) {
+            read_scaled(rows, block, &start.scaler, &mut scaled);
+            cells.extend_from_slice(&scaled);
+        }
+        let mean_square = (dot(&cells, &cells) / count as f64).max(f64::MIN_POSITIVE);
         let (outputs, residual) = (vec![0.0; start.components()], vec![0.0; start.inputs()]);
         let layer = Layer { rule, weights: start.weights.clone(), outputs, residual };
         Self { cells, mean_square, sequence, rate, epochs, layer }
@@ -95,7 +99,10 @@ impl Trainer for Online {
             (decay.at(epoch, self.epochs), matches!(self.rate, Rate::Relative(_)));
         let (columns, rows, mut missed) =
             (self.layer.residual.len(), self.sequence.next_epoch(), 0.0);
-        for &row in rows {
+        for (step, &row) in rows.iter().enumerate() {
+            if let Some(&later) = rows.get(step + ROWS_AHEAD) {
+                prefetch(&self.cells[later * columns..][..columns]);
+            }
             let cells = &self.cells[row * columns..][..columns];
             let rate = if relative {
                 (rate / self.mean_square).min(STABLE_STEP / dot(cells, cells))

@@ -9,6 +9,7 @@ use crate::{Decay, Error, MAX_WEIGHTS, Mode};
 
 /// Where the weights start.
 #[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Init {
     /// On the plane of the two widest directions, through the mean. It needs no random numbers.
     #[default]
@@ -23,6 +24,7 @@ pub enum Init {
 
 /// How many clusters the units are grouped into.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Clusters {
     /// As many as stand out.
     #[default]

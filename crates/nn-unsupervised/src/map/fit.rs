@@ -4,18 +4,19 @@ use std::time::{Duration, Instant};
 
 use nn_core::nalgebra::DMatrix;
 use nn_core::training::{Limits, Run, train, unobserved};
-use nn_core::{Fitted, Observer, check};
+use nn_core::{Fitted, Observer};
 
 use super::batch::Batch;
 use super::config::Plan;
 use super::online::Online;
-use super::scores::Coverage;
+use super::scores::{Coverage, frame_for_scores};
 use super::source::{AnyPacked, Frame, MapSource, RowBlock};
 use super::{Follower, Grid, Init, Map, MapConfig, MapParts, MapScores, Space, clusters, start};
+use crate::columns::check_width;
 use crate::error::refuse;
 use crate::rows::{by_rows, from_rows};
 use crate::schedule::precision_for;
-use crate::{Decay, Error, Mode};
+use crate::{Columns, Decay, Error, Mode};
 
 /// How the training of a map went.
 #[derive(Debug, Clone)]
@@ -96,7 +97,8 @@ impl Started {
     fn end(self, (mut weights, run): (Vec<f64>, Run)) -> Trained {
         let Self { frame, plan, rows, since, .. } = self;
         weights.truncate(plan.grid.units() * frame.columns());
-        Trained { grid: plan.grid, frame, weights, run, plan, rows, time: since.elapsed() }
+        let (time, frame) = (since.elapsed(), frame_for_scores(frame, plan.grid, &weights, rows));
+        Trained { grid: plan.grid, frame, weights, run, plan, rows, time }
     }
 }
 
@@ -140,10 +142,10 @@ impl MapConfig {
         self.fit_observed(rows, &mut unobserved)
     }
 
-    /// Like [`fit`](Self::fit), with an observer.
+    /// Like [`fit`](Self::fit), with an observer, and for any [`Columns`].
     pub fn fit_observed(
         &self,
-        rows: &DMatrix<f64>,
+        rows: &dyn Columns,
         observer: &mut dyn Observer,
     ) -> Result<FittedMap, Error> {
         self.fit_block(RowBlock::new(rows), observer)
@@ -153,7 +155,7 @@ impl MapConfig {
     /// that wins any. Labels are never an input.
     pub fn fit_labelled(
         &self,
-        rows: &DMatrix<f64>,
+        rows: &dyn Columns,
         labels: &[Option<usize>],
         observer: &mut dyn Observer,
     ) -> Result<FittedMap, Error> {
@@ -183,14 +185,14 @@ impl MapConfig {
     pub fn resume(
         &self,
         map: &Map,
-        rows: &DMatrix<f64>,
+        rows: &dyn Columns,
         observer: &mut dyn Observer,
     ) -> Result<FittedMap, Error> {
         let (since, old, mut block) = (Instant::now(), map.parts(), RowBlock::new(rows));
         let plan = self.plan_to_resume(old.grid)?;
-        check::count("inputs", map.inputs(), rows.ncols())?;
+        check_width(rows, map.inputs())?;
         let (rows, columns) = <dyn MapSource>::columns(&mut block)?;
-        let frame = map.frame(columns, precision_for(self.precision, observer));
+        let frame = map.frame(rows, columns, precision_for(self.precision, observer));
         let mut weights = by_rows(&old.weights);
         old.space.normalize_units(&mut weights);
         let started = Started { frame, weights, plan, rows, since };
@@ -234,7 +236,12 @@ impl MapConfig {
         let plan = self.plan(rows, columns.len())?;
         let mut space = Space::new(self.scale_or_default(), self.distance, &columns);
         space.scaler = self.scaler.clone().unwrap_or(space.scaler);
-        let frame = Frame::new(space, &columns, precision_for(self.precision, observer));
+        let frame = Frame::new(
+            space,
+            &columns,
+            Frame::gappy_columns(rows, &columns),
+            precision_for(self.precision, observer),
+        );
         let init = self.init.as_ref().unwrap_or(&Init::Pca);
         let weights = start::weights((init, self.seed), plan.grid, &frame, source)?;
         Ok(Started { frame, weights, plan, rows, since })

@@ -26,4 +26,3 @@ pub use space::{Distance, Scale, Space};
 pub(crate) use model::nearest_among;
 pub(crate) use online::Follower;
 use scores::Coverage;
-pub(crate) use space::check_scaler;

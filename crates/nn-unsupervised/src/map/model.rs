@@ -1,15 +1,20 @@
 //! A trained map.
 
 use std::cell::RefCell;
+use std::iter::Zip;
+use std::ops::Range;
+use std::slice::ChunksExact;
 
 use nn_core::nalgebra::DMatrix;
 use nn_core::nearest::{Codebook, CodebookScratch, Match};
 use nn_core::{Moments, Precision, check};
 
+use super::scores::frame_for_scores;
 use super::source::{Frame, MapSource, RowBlock};
-use super::{Coverage, Grid, MapScores, Space, check_scaler};
-use crate::rows::{answer_blocks, by_rows, check_filled, check_inputs, merge_moments};
-use crate::{Error, MAX_WEIGHTS};
+use super::{Coverage, Grid, MapScores, Space};
+use crate::columns::check_width;
+use crate::rows::{answer_blocks, by_rows, check_filled, check_scaler, fill_blocks, merge_moments};
+use crate::{Columns, Error, MAX_WEIGHTS};
 
 /// All that a map consists of.
 #[derive(Debug, Clone, PartialEq)]
@@ -53,6 +58,9 @@ pub struct Placement {
     /// The winner's label, if the map has labels.
     pub label: Option<usize>,
 }
+
+/// Scaled rows, each with its nearest units.
+type Matched<'a> = Zip<ChunksExact<'a, f64>, ChunksExact<'a, Match>>;
 
 /// Scaled rows, and the buffers for finding their nearest units.
 #[derive(Default)]
@@ -143,7 +151,8 @@ impl Map {
     /// The place of each row, or `None` for one that cannot be mapped: an empty row, or a row of
     /// zeros where a direction is needed.
     pub fn predict(&self, rows: &DMatrix<f64>) -> Result<Vec<Option<Placement>>, Error> {
-        self.visit_rows(rows, 1, |row, nearest, out| out.push(self.place(row, nearest[0])))
+        let place = |(row, nearest): (&[f64], &[Match])| self.place(row, nearest[0]);
+        Ok(self.visit_blocks(rows, (1, 0), |rows, _| Vec::from_iter(rows.map(place)))?.1.concat())
     }
 
     /// The same for one row.
@@ -152,37 +161,40 @@ impl Map {
     }
 
     /// The map's scores on `rows`.
-    pub fn evaluate(&self, rows: &DMatrix<f64>) -> Result<MapScores, Error> {
-        check::count("inputs", self.inputs(), rows.ncols())?;
-        let precision =
-            if rows.len() > DOUBLE_PRECISION_CELLS { Precision::Single } else { Precision::Double };
+    pub fn evaluate(&self, rows: &dyn Columns) -> Result<MapScores, Error> {
+        check_width(rows, self.inputs())?;
         let source: &mut dyn MapSource = &mut RowBlock::new(rows);
-        let frame = self.frame(source.columns()?.1, precision);
+        let (rows, columns) = source.columns()?;
+        let is_large = rows * columns.len() > DOUBLE_PRECISION_CELLS;
+        let frame =
+            self.frame(rows, columns, if is_large { Precision::Single } else { Precision::Double });
+        let frame = frame_for_scores(frame, self.grid(), self.compared_weights(), rows);
         let coverage = Coverage::measure(source, &frame, self.compared_weights())?;
-        Ok(coverage.scores(self.grid(), rows.nrows()))
+        Ok(coverage.scores(self.grid(), rows))
     }
 
-    /// A frame that holds both the units and some rows with these statistics.
-    pub(super) fn frame(&self, columns: Vec<Moments>, precision: Precision) -> Frame {
+    /// A frame that holds both the units and so many `rows` with these statistics.
+    pub(super) fn frame(&self, rows: usize, columns: Vec<Moments>, precision: Precision) -> Frame {
+        let gappy_columns = Frame::gappy_columns(rows, &columns);
         let both = merge_moments(columns, Moments::of_columns(&self.unscaled_weights()));
-        Frame::new(self.parts.space.clone(), &both, precision)
+        Frame::new(self.parts.space.clone(), &both, gappy_columns, precision)
     }
 
-    /// Lets `visit` append answers, given each scaled row and its `ranks` nearest units.
-    pub(crate) fn visit_rows<Answer: Send>(
+    /// Gives `visit` each block of scaled rows with their `ranks` nearest units, and lets it fill
+    /// the block's part of so many columns of `outputs`. Returns those, and what it gave.
+    pub(crate) fn visit_blocks<Answer: Send>(
         &self,
         rows: &DMatrix<f64>,
-        ranks: usize,
-        visit: impl Fn(&[f64], &[Match], &mut Vec<Answer>) + Sync,
-    ) -> Result<Vec<Answer>, Error> {
-        check_inputs(rows, self.inputs())?;
-        let work = self.parts.weights.len() + 64 * (self.inputs() + 32);
-        Ok(answer_blocks(rows.nrows(), work, |block, search: &mut Search, answers| {
+        (ranks, outputs): (usize, usize),
+        visit: impl Fn(Matched, &mut [&mut [f64]]) -> Answer + Sync,
+    ) -> Result<(DMatrix<f64>, Vec<Answer>), Error> {
+        check_width(rows, self.inputs())?;
+        check::finite_or_missing("inputs", rows.as_slice(), rows.nrows())?;
+        let work = self.parts.weights.len() + 64 * (self.inputs() + 32) * ranks;
+        Ok(fill_blocks((rows.nrows(), outputs), work, |block, search: &mut Search, out| {
             self.parts.space.read(rows, block, &mut search.cells);
             let nearest = self.codebook.nearest(&search.cells, ranks, &mut search.scratch);
-            let rows = search.cells.chunks_exact(self.inputs());
-            rows.zip(nearest.chunks_exact(ranks))
-                .for_each(|(row, nearest)| visit(row, nearest, answers));
+            visit(search.cells.chunks_exact(self.inputs()).zip(nearest.chunks_exact(ranks)), out)
         }))
     }
 
@@ -198,7 +210,11 @@ impl Map {
             .with_borrow_mut(|scratch| visit(&row, self.codebook.nearest(&row, ranks, scratch))))
     }
 
-    pub(crate) fn place(&self, row: &[f64], Match { unit, distance }: Match) -> Option<Placement> {
+    pub(crate) fn place(
+        &self,
+        row: &[f64],
+        Match { unit, distance, .. }: Match,
+    ) -> Option<Placement> {
         let (kind, present) =
             (self.parts.space.distance, row.iter().filter(|x| !x.is_nan()).count());
         let distance = kind.report(distance);
@@ -227,10 +243,15 @@ pub(crate) fn nearest_among(weights: &[f64], space: &Space, chosen: &[usize]) ->
     let mut places = vec![usize::MAX; weights.len() / columns];
     chosen.iter().enumerate().for_each(|(place, &unit)| places[unit] = place);
     let others: Vec<usize> = (0..places.len()).filter(|&unit| places[unit] == usize::MAX).collect();
+    if others.is_empty() {
+        return places;
+    }
     let codebook =
         Codebook::new(select(weights, columns, chosen), columns, space.distance.metric());
-    let mut scratch = CodebookScratch::default();
-    let nearest = codebook.nearest(&select(weights, columns, &others), 1, &mut scratch);
-    others.into_iter().zip(nearest).for_each(|(unit, nearest)| places[unit] = nearest.unit);
+    let search = |block: Range<usize>, scratch: &mut CodebookScratch| {
+        codebook.nearest(&select(weights, columns, &others[block]), 1, scratch).to_vec()
+    };
+    let nearest = answer_blocks(others.len(), chosen.len() * columns, search).concat();
+    others.iter().zip(nearest).for_each(|(&unit, nearest)| places[unit] = nearest.unit);
     places
 }

@@ -12,6 +12,7 @@ use crate::rows::joined;
 
 /// The share `h` of the winner's move that a unit makes, `d` grid steps away, at radius `σ`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Neighbourhood {
     /// `exp(−d²/2σ²)`.
     #[default]

@@ -1,5 +1,6 @@
 //! Kohonen's online rule: after each row, `w ← w + r·h·(x − w)`.
 
+use nn_core::kernels::prefetch;
 use nn_core::nearest::{Metric, UnitLanes};
 use nn_core::random::derive_seed;
 use nn_core::training::{Score, Step, Trainer};
@@ -11,6 +12,7 @@ use super::conscience::Conscience;
 use super::neighbourhood::Stencil;
 use super::source::{Packed, narrow};
 use crate::Error;
+use crate::rows::ROWS_AHEAD;
 
 /// A layer that learns from the map's winners while the map does.
 pub(crate) trait Follower {
@@ -186,7 +188,11 @@ impl<T: Real> Trainer for Online<'_, T> {
         let rate = plan.rate.at(epoch, plan.falling_epochs);
         let stencil = Stencil::new(plan.grid, plan.neighbourhood, plan.radius_in(epoch), rate);
         let (mut squares, mut changed) = (0.0, false);
-        for &place in self.sequence.next_epoch() {
+        let places = self.sequence.next_epoch();
+        for (step, &place) in places.iter().enumerate() {
+            if let Some(&later) = places.get(step + ROWS_AHEAD) {
+                prefetch(rows.index.row(self.usable[later]));
+            }
             let row = self.usable[place];
             let (winner, least) = layer.learn(rows.index.row(row), &stencil);
             squares += layer.metric.distance(least.widen()).powi(2);

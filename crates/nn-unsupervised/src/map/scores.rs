@@ -1,6 +1,8 @@
 //! How well a map covers some rows.
 
-use nn_core::Moments;
+use nn_core::kernels::dot;
+use nn_core::nearest::Metric;
+use nn_core::{Moments, Precision, vectorized};
 
 use super::source::{Frame, MapSource, Tally, UnitSums};
 use super::{Grid, nearest_among};
@@ -31,6 +33,32 @@ impl MapScores {
     /// The share of the rows that each unit wins.
     pub fn win_shares(&self) -> Vec<f64> {
         self.hits.iter().map(|&hits| hits as f64 / self.rows as f64).collect()
+    }
+}
+
+/// The frame in which to score these `weights` on so many `rows`.
+///
+/// Idle units around a lone row come to differ by less than `f32` can tell. Rounding would then
+/// choose among them, and so make up a topographic error.
+pub(super) fn frame_for_scores(frame: Frame, grid: Grid, weights: &[f64], rows: usize) -> Frame {
+    let (coordinates, columns) = (frame.enter(weights), frame.columns());
+    let closest = vectorized(
+        #[inline(always)]
+        || {
+            let (units, mut closest) = (coordinates.chunks_exact(columns), f64::INFINITY);
+            for step in [1, grid.columns()] {
+                for (unit, next) in units.clone().zip(units.clone().skip(step)) {
+                    closest = closest.min(Metric::Squares.between(unit, next));
+                }
+            }
+            closest
+        },
+    );
+    let length = dot(&coordinates, &coordinates) / grid.units() as f64;
+    // A pair that is merely close sways few rows.
+    match frame.needs_double(rows, 10.0 * closest, length) {
+        true => frame.in_precision(Precision::Double),
+        false => frame,
     }
 }
 

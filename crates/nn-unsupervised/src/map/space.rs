@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use nn_core::nalgebra::DMatrix;
 use nn_core::nearest::Metric;
 use nn_core::{InputError, Moments, Scaler};
 use serde::{Deserialize, Serialize};
 
+use crate::Columns;
 use crate::rows::{normalize, read_scaled, scale_row};
 
 /// How the inputs are scaled before any distance is measured.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scale {
     /// Each column to mean 0 and standard deviation 1.
     Standard,
@@ -102,10 +103,10 @@ impl Space {
         self.unit_rows || self.distance.is_angular()
     }
 
-    /// Writes `rows` of `matrix` to `cells` as the map sees them. A row with no direction, where
+    /// Writes `rows` of `table` to `cells` as the map sees them. A row with no direction, where
     /// one is needed, has all its cells missing.
-    pub(crate) fn read(&self, matrix: &DMatrix<f64>, rows: Range<usize>, cells: &mut Vec<f64>) {
-        read_scaled(matrix, rows, &self.scaler, cells);
+    pub(crate) fn read(&self, table: &dyn Columns, rows: Range<usize>, cells: &mut Vec<f64>) {
+        read_scaled(table, rows, &self.scaler, cells);
         self.normalize_rows(cells);
     }
 
@@ -134,10 +135,4 @@ impl Space {
             }
         }
     }
-}
-
-/// Requires a scaler that [`Scaler::new`] would give, which deserialising does not ensure.
-pub(crate) fn check_scaler(scaler: &Scaler) -> Result<(), InputError> {
-    crate::error::one_to("inputs", crate::MAX_WEIGHTS, scaler.columns())?;
-    Scaler::new(scaler.offsets().to_vec(), scaler.spreads().to_vec()).map(drop)
 }

@@ -58,11 +58,21 @@ fn a_stray_row_takes_no_cluster_of_its_own() {
 }
 
 #[test]
-fn one_cloud_is_one_cluster() {
+fn one_cloud_is_one_cluster_whatever_its_shape() {
     for seed in 0..5 {
-        assert_eq!(
-            MapConfig::new().fit(&noise(800, 4, seed)).unwrap().model.cluster_count(),
-            Some(1)
-        );
+        let thin = noise(600, 1, seed) * dmatrix![1.0, 2.0, 3.0] + noise(600, 3, seed + 9) * 0.1;
+        for rows in [noise(800, 4, seed), noise(200, 13, seed), noise(500, 1, seed), thin] {
+            let count = MapConfig::new().fit(&rows).unwrap().model.cluster_count();
+            assert_eq!(count, Some(1), "seed {seed}, {:?}", rows.shape());
+        }
+    }
+}
+
+#[test]
+fn clouds_that_touch_in_many_dimensions_are_told_apart() {
+    let centres = Matrix::from_fn(3, 12, |at, axis| f64::from(axis % 3 == at) * 1.5);
+    for seed in 0..5 {
+        let map = MapConfig::new().fit(&clouds(180, &centres, 1.0, seed)).unwrap().model;
+        assert!(matches!(map.cluster_count(), Some(2 | 3)), "seed {seed}");
     }
 }

@@ -52,7 +52,7 @@ fn a_query_between_the_classes_gets_a_real_answer_though_most_units_won_no_row()
     let inputs = clouds(6, &dmatrix![1.0, 9.0; 9.0, 1.0], 0.3, 0);
     for form in [Refined, Means, Textbook] {
         let config = CounterConfig::new().form(form).map(MapConfig::new().grid(5, 5));
-        let classes = Targets::Classes { of_rows: &[0, 1, 0, 1, 0, 1], count: 2 };
+        let classes = Targets::Classes { labels: &[0, 1, 0, 1, 0, 1], count: 2 };
         let model = config.fit(&inputs, classes).unwrap().model;
         let found = model.predict(&dmatrix![3.0, 7.0; 7.0, 3.0; 5.0, 5.0]).unwrap().outputs;
         assert!(found[(0, 0)] > 0.5 && found[(1, 1)] > 0.5, "{form:?}: {found}");
@@ -95,11 +95,11 @@ fn a_linear_target_of_wide_collinear_spectra_is_recovered() {
 #[test]
 fn classes_are_found_among_inputs_that_tell_nothing() {
     let centres = dmatrix![0.0, 0.0; 5.0, 0.0; 0.0, 5.0].resize_horizontally(12, 0.0);
-    let of_rows: Vec<usize> = (0..300).map(|row| row % 3).collect();
-    let classes = Targets::Classes { of_rows: &of_rows, count: 4 };
+    let labels: Vec<usize> = (0..300).map(|row| row % 3).collect();
+    let classes = Targets::Classes { labels: &labels, count: 4 };
     let model = CounterConfig::new().fit(&clouds(300, &centres, 1.0, 0), classes).unwrap().model;
     let found = model.predict(&clouds(300, &centres, 1.0, 1)).unwrap().outputs;
-    let right = found.row_iter().zip(&of_rows).filter(|(row, class)| row[**class] > 0.5).count();
+    let right = found.row_iter().zip(&labels).filter(|(row, class)| row[**class] > 0.5).count();
     assert!(right >= 288 && found.column(3).max() == 0.0, "{right} of 300");
 }
 
@@ -144,10 +144,10 @@ fn bad_targets_and_damaged_parts_are_refused() {
     let (inputs, config) = (noise(40, 2, 0), CounterConfig::new());
     let refusal = |targets| message(config.fit(&inputs, targets));
     assert_eq!(
-        refusal(Targets::Classes { of_rows: &[0], count: 1 }),
+        refusal(Targets::Classes { labels: &[0], count: 1 }),
         "expected 40 rows of targets, got 1"
     );
-    let unknown = Targets::Classes { of_rows: &[2; 40], count: 2 };
+    let unknown = Targets::Classes { labels: &[2; 40], count: 2 };
     assert_eq!(refusal(unknown), "a class must be below the number of classes, got 2");
     let sound = network(&config, &inputs, &surfaces(&inputs)).to_parts();
     let damages: [fn(&mut CounterParts); 5] = [

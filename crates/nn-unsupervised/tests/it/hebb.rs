@@ -34,10 +34,30 @@ fn sangers_rule_reaches_the_principal_components_by_default() {
             ((fitted.model.weights() * directions).abs() - Matrix::identity(4, 4)).amax() < 1e-6
         );
         let ratios: Vec<f64> =
-            fitted.summary.variances.iter().zip(variances).map(|(a, b)| a / b).collect();
+            fitted.summary.scores.variances.iter().zip(variances).map(|(a, b)| a / b).collect();
         assert_close(&ratios, &[1.0; 4], 1e-6);
         assert_eq!(fitted.summary.run.stop, Stop::SmallStep);
     }
+}
+
+#[test]
+fn close_variances_of_a_wide_table_part_in_few_epochs() {
+    let rows = noise(60, 400, 0);
+    let fitted = centred().components(3).fit(&rows).unwrap();
+    let (variances, directions) = eigen(&rows, 3);
+    assert!(((fitted.model.weights() * directions).abs() - Matrix::identity(3, 3)).amax() < 1e-6);
+    assert_close(&fitted.summary.scores.variances, &variances, 1e-9);
+    assert!(fitted.summary.run.epochs() < 60, "{} epochs", fitted.summary.run.epochs());
+}
+
+#[test]
+fn scores_split_the_squares_into_those_within_the_span_and_the_rest() {
+    let scaler = nn_unsupervised::Scaler::identity(2);
+    let layer = HebbLayer::from_parts(scaler, &dmatrix![2.0, 0.0; -1.0, 0.0]).unwrap();
+    let scores = layer.evaluate(&dmatrix![1.0, 2.0; 7.0, 2.0]).unwrap();
+    assert_close(&scores.variances, &[9.0, 9.0], 1e-12);
+    let shares = [scores.explained_variance, scores.reconstruction_error];
+    assert_close(&shares, &[25.0 / 29.0, 2.0], 1e-12);
 }
 
 #[test]
@@ -85,8 +105,8 @@ fn components_beyond_the_rank_are_orthonormal_and_empty() {
     let fitted = HebbConfig::new().components(3).fit(&rows).unwrap();
     let weights = fitted.model.weights();
     assert!((&weights * weights.transpose() - Matrix::identity(3, 3)).amax() < 1e-12);
-    assert_close(&fitted.summary.variances, &[2.0, 0.0, 0.0], 1e-12);
-    assert_close(&[fitted.summary.total_variance], &[2.0], 1e-12);
+    assert_close(&fitted.summary.scores.variances, &[2.0, 0.0, 0.0], 1e-12);
+    assert_close(&[fitted.summary.scores.total_variance], &[2.0], 1e-12);
 }
 
 #[test]
@@ -94,8 +114,10 @@ fn a_layer_goes_on_learning_from_a_stream() {
     let rows = cloud(6000, 4, 0.5);
     let mut layer = centred().components(1).epochs(0).fit(&rows).unwrap().model;
     for start in (0..6000).step_by(100) {
-        layer =
-            centred().resume(&layer, &rows.rows(start, 100).into(), &mut unobserved).unwrap().model;
+        layer = centred()
+            .resume(&layer, &rows.rows(start, 100).into_owned(), &mut unobserved)
+            .unwrap()
+            .model;
     }
     assert!((layer.weights() * eigen(&rows, 1).1)[0].abs() > 0.99);
 }

@@ -58,6 +58,21 @@ fn too_many_or_too_similar_patterns_are_reported() {
 }
 
 #[test]
+fn weights_and_unstable_patterns_are_those_of_the_matrix_products() {
+    for (count, cells) in [(30, 130), (70, 65), (129, 7)] {
+        let stored = random_patterns(count, cells, 0);
+        let fitted = HopfieldConfig::new().fit(&stored).unwrap();
+        let mut weights = stored.transpose() * &stored;
+        weights.fill_diagonal(0.0);
+        let support = (&stored * &weights).component_mul(&stored);
+        let unstable: Vec<usize> = (0..count).filter(|&row| support.row(row).min() < 0.0).collect();
+        assert_eq!((fitted.model.weights(), &fitted.summary.unstable), (&weights, &unstable));
+        let twice = HopfieldConfig::new().init(weights.clone()).fit(&stored).unwrap();
+        assert_eq!((twice.model.weights(), twice.summary.unstable), (&(weights * 2.0), unstable));
+    }
+}
+
+#[test]
 fn recall_never_raises_the_energy_and_ends_at_rest() {
     let memory = HopfieldConfig::new().rate(0.1).fit(&random_patterns(12, 41, 0)).unwrap().model;
     for probe in random_patterns(41, 50, 1).column_iter() {

@@ -140,3 +140,12 @@ fn tight_groups_far_apart_are_mapped_as_well_as_in_double_precision() {
         fitted.summary.scores.quantization_error < 1.15 * double.summary.scores.quantization_error
     );
 }
+
+#[test]
+fn training_and_evaluating_agree_where_idle_units_crowd_around_lone_rows() {
+    let rows = noise(150, 10, 0);
+    let fitted = MapConfig::new().grid(40, 40).epochs(10).fit(&rows).unwrap();
+    let error = fitted.summary.scores.topographic_error;
+    assert_eq!(error, fitted.model.evaluate(&rows).unwrap().topographic_error);
+    assert!(error < 0.1, "{error}");
+}

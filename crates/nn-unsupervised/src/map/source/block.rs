@@ -1,4 +1,4 @@
-//! The rows of one matrix as a source.
+//! The rows of one table as a source.
 
 use std::borrow::Cow;
 
@@ -6,17 +6,32 @@ use nn_core::nalgebra::DMatrix;
 use nn_core::{Precision, check};
 
 use super::{Answer, Frame, MapSource, Packed, Request};
-use crate::rows::column_moments;
-use crate::{Error, MAX_ROWS};
+use crate::columns::moments;
+use crate::{Columns, Error, MAX_ROWS};
 
-/// Answers for the rows of a matrix, in which NaN is a missing cell.
+/// Answers for the rows of a table, in which NaN is a missing cell.
 ///
 /// It keeps one copy of the rows in the frame last asked about, so keep it between requests.
 #[derive(Debug)]
 pub struct RowBlock<'a> {
-    matrix: Cow<'a, DMatrix<f64>>,
+    table: Table<'a>,
     labels: Option<Cow<'a, [Option<usize>]>>,
     packed: Option<AnyPacked>,
+}
+
+#[derive(Debug)]
+enum Table<'a> {
+    Borrowed(&'a dyn Columns),
+    Owned(DMatrix<f64>),
+}
+
+impl Table<'_> {
+    fn columns(&self) -> &dyn Columns {
+        match self {
+            Self::Borrowed(table) => *table,
+            Self::Owned(matrix) => matrix,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -36,13 +51,13 @@ impl AnyPacked {
 
 impl<'a> RowBlock<'a> {
     /// Borrows the rows.
-    pub fn new(matrix: &'a DMatrix<f64>) -> Self {
-        Self { matrix: Cow::Borrowed(matrix), labels: None, packed: None }
+    pub fn new(table: &'a dyn Columns) -> Self {
+        Self { table: Table::Borrowed(table), labels: None, packed: None }
     }
 
     /// Owns the rows.
     pub fn owned(matrix: DMatrix<f64>) -> Self {
-        Self { matrix: Cow::Owned(matrix), labels: None, packed: None }
+        Self { table: Table::Owned(matrix), labels: None, packed: None }
     }
 
     /// Adds each row's label, or `None`. Labels name the units and are never an input.
@@ -56,18 +71,19 @@ impl<'a> RowBlock<'a> {
         &mut self,
         frame: &Frame,
     ) -> Result<(&mut AnyPacked, &[Option<usize>]), Error> {
-        frame.check(self.matrix.ncols())?;
-        check::at_most("rows", MAX_ROWS, self.matrix.nrows())?;
+        let (rows, columns) = self.table.columns().shape();
+        frame.check(columns)?;
+        check::at_most("rows", MAX_ROWS, rows)?;
         if let Some(labels) = &self.labels {
-            check::count("labels", self.matrix.nrows(), labels.len())?;
+            check::count("labels", rows, labels.len())?;
         }
         self.packed.take_if(|packed| packed.frame() != frame);
         let packed = match self.packed.take() {
             Some(packed) => packed,
             None if frame.precision == Precision::Single => {
-                AnyPacked::Single(Packed::new(&self.matrix, frame)?)
+                AnyPacked::Single(Packed::new(self.table.columns(), frame)?)
             }
-            None => AnyPacked::Double(Packed::new(&self.matrix, frame)?),
+            None => AnyPacked::Double(Packed::new(self.table.columns(), frame)?),
         };
         Ok((self.packed.insert(packed), self.labels.as_deref().unwrap_or_default()))
     }
@@ -77,11 +93,8 @@ impl MapSource for RowBlock<'_> {
     fn answer(&mut self, request: &Request) -> Result<Answer, Error> {
         let frame = match request {
             Request::Columns => {
-                let (rows, columns) = (self.matrix.nrows(), column_moments(&self.matrix));
-                if columns.iter().any(|column| !(column.min.is_finite() && column.max.is_finite()))
-                {
-                    check::finite_or_missing("inputs", self.matrix.as_slice(), rows)?;
-                }
+                let (rows, columns) =
+                    (self.table.columns().shape().0, moments(self.table.columns())?);
                 return Ok(Answer::Columns { rows, columns });
             }
             Request::Scatter { frame, .. }

@@ -4,8 +4,8 @@ use nn_core::nearest::gain_for;
 use nn_core::{InputError, Moments, Precision, Real, check};
 use serde::{Deserialize, Serialize};
 
-use crate::map::{Space, check_scaler};
-use crate::rows::normalize;
+use crate::map::Space;
+use crate::rows::{check_scaler, normalize};
 
 /// A map's space, shifted and magnified so that the rows lie near the origin and have a size
 /// near 1. That changes no winner, and lets `f32` serve in any unit of measure.
@@ -16,10 +16,18 @@ pub struct Frame {
     /// A point `x` of the space has the coordinates `(x − centre)·gain`.
     centre: Vec<f64>,
     pub(crate) gain: f64,
+    /// The columns in which a row may lack its cell.
+    pub(super) gappy_columns: Vec<usize>,
 }
 
 impl Frame {
-    pub(crate) fn new(space: Space, columns: &[Moments], precision: Precision) -> Self {
+    /// A frame for some rows whose statistics are `columns`, and which have gaps in some of those.
+    pub(crate) fn new(
+        space: Space,
+        columns: &[Moments],
+        gappy_columns: Vec<usize>,
+        precision: Precision,
+    ) -> Self {
         let scaled = |(at, column): (usize, &Moments)| {
             let mean = if column.count > 0.0 { space.scaler.scale(at, column.mean) } else { 0.0 };
             (mean, column.deviation / space.scaler.spreads()[at])
@@ -35,13 +43,31 @@ impl Frame {
             }
             gain = 1.0;
         }
+        Self { space, precision, centre, gain, gappy_columns }.in_precision(precision)
+    }
+
+    /// The columns that have fewer cells than there are `rows`.
+    pub(crate) fn gappy_columns(rows: usize, columns: &[Moments]) -> Vec<usize> {
+        (0..columns.len()).filter(|&at| columns[at].count < rows as f64).collect()
+    }
+
+    /// The frame that suits `precision`. Its coordinates may differ.
+    pub(crate) fn in_precision(mut self, precision: Precision) -> Self {
         // A centre with few bits keeps round numbers round. In `f64` it is seldom needed at all.
-        let steps = gain * if precision == Precision::Single { 64.0 } else { 1.0 / 1024.0 };
-        for centre in &mut centre {
+        let steps = self.gain * if precision == Precision::Single { 64.0 } else { 1.0 / 1024.0 };
+        for centre in &mut self.centre {
             let rounded = (*centre * steps).round() / steps;
             *centre = if rounded.is_finite() { rounded } else { *centre };
         }
-        Self { space, precision, centre, gain }
+        Self { precision, ..self }
+    }
+
+    /// Whether `f32` may mistake squared distances of this size, among points of that squared
+    /// length. Very large tables count as fine, to spare memory.
+    pub(crate) fn needs_double(&self, rows: usize, distance: f64, length: f64) -> bool {
+        const MOST_CELLS: usize = 16_000_000;
+        rows.saturating_mul(self.columns()) <= MOST_CELLS
+            && distance < 1e3 * f64::from(f32::EPSILON) * length
     }
 
     pub(crate) fn check(&self, columns: usize) -> Result<(), InputError> {
@@ -49,6 +75,8 @@ impl Frame {
         check::count("inputs", self.columns(), columns)?;
         check::count("inputs", self.centre.len(), columns)?;
         check::finite("centre's coordinates", &self.centre, 1)?;
+        let last = self.gappy_columns.iter().max().map_or(0, |last| last.saturating_add(1));
+        check::at_most("inputs", columns, last)?;
         check::positive("the gain", self.gain)
     }
 

@@ -1,22 +1,25 @@
 //! Rows as a source of sums, so that threads and a cluster run the same batch map.
 //!
 //! The trainer sends a [`MapSource`] one [`Request`] after another. A [`RowBlock`] answers for the
-//! rows of one matrix, and the answers of several blocks [`merge`](Answer::merge). Both types
+//! rows of one table, and the answers of several blocks [`merge`](Answer::merge). Both types
 //! serialise, and neither grows with the number of rows. Only a start from samples moves any rows.
 
 mod answer;
 mod block;
 mod frame;
 mod packed;
+mod sums;
+mod tally;
 
 use nn_core::Moments;
 use serde::{Deserialize, Serialize};
 
-pub use answer::{Answer, Tally, UnitSums};
+pub use answer::Answer;
 pub use block::RowBlock;
 pub use frame::Frame;
+pub use sums::UnitSums;
+pub use tally::Tally;
 
-pub(super) use answer::divide_into;
 pub(super) use block::AnyPacked;
 pub(super) use frame::narrow;
 pub(super) use packed::Packed;
@@ -62,7 +65,7 @@ impl dyn MapSource + '_ {
     pub(super) fn sums(&mut self, frame: &Frame, weights: Vec<f64>) -> Result<UnitSums, Error> {
         let units = weights.len() / frame.columns();
         match self.answer(&Request::Sums { frame: frame.clone(), weights })? {
-            Answer::Sums(sums) => sums.checked(units, frame.columns()),
+            Answer::Sums(sums) => sums.checked(units, frame),
             _ => Err(Error::WrongAnswer),
         }
     }
@@ -76,7 +79,7 @@ impl dyn MapSource + '_ {
         let units = hits.len();
         match self.answer(&Request::Scores { frame: frame.clone(), weights, hits })? {
             Answer::Scores(sums, tally) if tally.fits(units) => {
-                Ok((sums.checked(units, frame.columns())?, tally))
+                Ok((sums.checked(units, frame)?, tally))
             }
             _ => Err(Error::WrongAnswer),
         }

@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use nn_core::kernels::sum_pairs;
 use nn_core::nalgebra::DMatrix;
-use nn_core::nearest::{Metric, RowIndex};
-use nn_core::parallel::{Shares, blocks};
+use nn_core::nearest::{Found, RowIndex};
 use nn_core::{InputError, Real, check, random, vectorized};
 use rand::RngExt;
 use rayon::prelude::*;
 
 use super::{Answer, Frame, Request, Tally, UnitSums, narrow};
+use crate::columns::refuse_infinite;
 use crate::principal::scatter_times;
 use crate::rows::BLOCK_ROWS;
-use crate::{Error, MAX_UNITS};
+use crate::{Columns, Error, MAX_UNITS};
 
 /// Cells that one task packs.
 const TASK_CELLS: usize = 1 << 17;
@@ -63,31 +63,31 @@ fn count_gaps<T: Real>(cells: &[T]) -> usize {
 }
 
 impl<T: Real> Packed<T> {
-    pub(super) fn new(matrix: &DMatrix<f64>, frame: &Frame) -> Result<Self, InputError> {
-        let columns = matrix.ncols();
+    pub(super) fn new(table: &dyn Columns, frame: &Frame) -> Result<Self, InputError> {
+        let (rows, columns) = table.shape();
         let task_rows = (TASK_CELLS / columns).max(BLOCK_ROWS);
         let pack = |(task, cells): (usize, &mut [T])| {
             let (mut census, mut scaled) = (Census::default(), Vec::new());
             for (block, cells) in cells.chunks_mut(BLOCK_ROWS * columns).enumerate() {
                 let first = task * task_rows + block * BLOCK_ROWS;
                 let rows = first..first + cells.len() / columns;
-                frame.space.read(matrix, rows.clone(), &mut scaled);
+                frame.space.read(table, rows.clone(), &mut scaled);
                 frame.enter_into(&scaled, cells);
                 census.take(rows, cells);
             }
             census
         };
-        let mut cells = vec![T::zero(); matrix.len()];
+        let mut cells = vec![T::zero(); rows * columns];
         let parts: Vec<Census> =
             cells.par_chunks_mut(task_rows * columns).enumerate().map(pack).collect();
-        let mut all = Census { complete: Vec::with_capacity(matrix.nrows()), ..Census::default() };
+        let mut all = Census { complete: Vec::with_capacity(rows), ..Census::default() };
         for part in parts {
             all.complete.extend(part.complete);
             all.gapped.extend(part.gapped);
             all.squares += part.squares;
         }
         if !all.squares.is_finite() {
-            check::finite_or_missing("inputs", matrix.as_slice(), matrix.nrows())?;
+            refuse_infinite(table)?;
             check::not_negative("the sum of the scaled inputs' squares", all.squares)?;
         }
         let index = RowIndex::new(cells, columns, all.complete, &all.gapped);
@@ -114,16 +114,16 @@ impl<T: Real> Packed<T> {
             Request::Sums { weights, .. } => {
                 let weights = self.prepare(weights)?;
                 let search = (&weights[..], self.frame.space.distance.metric(), 1);
-                let visit = |sums: &mut _, rows: &_, found: &_| self.add_rows(sums, rows, found, 1);
+                let visit = |sums: &mut _, found: Found| self.add_rows(sums, found);
                 let sums =
                     self.index.fold(search, || self.no_sums(&weights), visit, UnitSums::merge);
-                Answer::Sums(UnitSums { squares: self.squares, ..sums })
+                Answer::Sums(sums.close(self.squares))
             }
             Request::Scores { weights, hits, .. } => {
                 let weights = self.prepare(weights)?;
                 check::count("hit counts", weights.len() / self.frame.columns(), hits.len())?;
                 let (sums, tally) = self.scores(&weights, hits, labels);
-                Answer::Scores(UnitSums { squares: self.squares, ..sums }, tally)
+                Answer::Scores(sums.close(self.squares), tally)
             }
         })
     }
@@ -138,29 +138,21 @@ impl<T: Real> Packed<T> {
 
     fn prepare(&mut self, weights: &[f64]) -> Result<Vec<T>, InputError> {
         let units = self.count_points(weights)?;
-        if self.frame.space.distance.metric() == Metric::Squares {
-            self.index.prepare(units);
-        }
+        self.index.prepare(units, self.frame.space.distance.metric());
         Ok(narrow(weights))
     }
 
     /// A missing cell counts as the mean.
     fn scatter(&self, mean: &[f64], directions: &DMatrix<f64>) -> Vec<f64> {
         let rows = self.index.rows();
-        let part = |share: Range<usize>| {
-            let (mut sum, mut cells) = (DMatrix::zeros(mean.len(), directions.ncols()), Vec::new());
-            for block in blocks(share, 2 * BLOCK_ROWS) {
-                cells.clear();
-                for &row in &rows[block] {
-                    let centred =
-                        |(x, mean): (&T, &f64)| if x.is_nan() { 0.0 } else { x.widen() - mean };
-                    cells.extend(self.index.row(row).iter().zip(mean).map(centred));
-                }
-                sum += scatter_times(&cells, directions);
+        let centred = |(x, mean): (&T, &f64)| if x.is_nan() { 0.0 } else { x.widen() - mean };
+        let read = |block: Range<usize>, cells: &mut Vec<f64>| {
+            cells.clear();
+            for &row in &rows[block] {
+                cells.extend(self.index.row(row).iter().zip(mean).map(centred));
             }
-            sum
         };
-        Shares::new(rows.len(), 8 * directions.len(), 256).reduce(part, |a, b| a + b).data.into()
+        scatter_times(rows.len(), directions, read).data.into()
     }
 
     /// The lots are the least of one exponential draw for each row, so that samples merge evenly.
@@ -177,33 +169,16 @@ impl<T: Real> Packed<T> {
     }
 
     fn no_sums(&self, weights: &[T]) -> UnitSums {
-        let columns = self.frame.columns();
-        let gaps = vec![0.0; if self.index.has_gaps() { weights.len() } else { 0 }];
-        let totals = vec![0.0; weights.len() / columns * (columns + 1)];
-        UnitSums { totals, gaps, squares: 0.0, columns }
+        UnitSums::zeros(weights.len() / self.frame.columns(), &self.frame)
     }
 
-    fn add_rows(&self, sums: &mut UnitSums, rows: &[u32], found: &[u32], ranks: usize) {
-        let columns = sums.columns;
+    fn add_rows(&self, sums: &mut UnitSums, Found { rows, have_gaps, units, .. }: Found) {
+        let winners = units.iter().step_by(units.len() / rows.len());
         vectorized(
             #[inline(always)]
             || {
-                for (&row, ranked) in rows.iter().zip(found.chunks_exact(ranks)) {
-                    let (cells, unit) = (self.index.row(row), ranked[0] as usize);
-                    let totals = &mut sums.totals[unit * (columns + 1)..][..=columns];
-                    totals[columns] += 1.0;
-                    if sums.gaps.is_empty() {
-                        totals
-                            .iter_mut()
-                            .zip(cells)
-                            .for_each(|(total, cell)| *total += cell.widen());
-                        continue;
-                    }
-                    let gaps = &mut sums.gaps[unit * columns..];
-                    for ((total, gaps), cell) in totals.iter_mut().zip(gaps).zip(cells) {
-                        *total += if cell.is_nan() { 0.0 } else { cell.widen() };
-                        *gaps += f64::from(cell.is_nan());
-                    }
+                for (&row, &unit) in rows.iter().zip(winners) {
+                    sums.add_row(unit as usize, self.index.row(row), have_gaps);
                 }
             },
         );
@@ -212,12 +187,12 @@ impl<T: Real> Packed<T> {
     fn scores(&self, weights: &[T], hits: &[u64], labels: &[Option<usize>]) -> (UnitSums, Tally) {
         let (columns, ranks) = (self.frame.columns(), hits.len().min(2));
         let (kind, size) = (self.frame.space.distance, self.frame.gain.recip());
-        let visit = |(sums, tally): &mut (UnitSums, Tally), rows: &[u32], found: &[u32]| {
-            self.add_rows(sums, rows, found, ranks);
+        let visit = |(sums, tally): &mut (UnitSums, Tally), found: Found| {
+            self.add_rows(sums, found);
             vectorized(
                 #[inline(always)]
                 || {
-                    for (&row, ranked) in rows.iter().zip(found.chunks_exact(ranks)) {
+                    for (&row, ranked) in found.rows.iter().zip(found.units.chunks_exact(ranks)) {
                         let (cells, first, second) =
                             (self.index.row(row), ranked[0], ranked[ranks - 1]);
                         let distance = self.distance(cells, weights, first) * size;
@@ -229,7 +204,7 @@ impl<T: Real> Packed<T> {
                             n if second == first => distance * n as f64 / (n - 1) as f64,
                             n => from_second().min(distance * n as f64 / (n - 1) as f64),
                         };
-                        let gaps = if self.index.has_gaps() { count_gaps(cells) } else { 0 };
+                        let gaps = if found.have_gaps { count_gaps(cells) } else { 0 };
                         tally.count_novelty(kind.completed(
                             kind.report(novelty),
                             columns - gaps,
