@@ -59,14 +59,6 @@ pub struct ClassScores {
 /// The least probability that the log loss counts.
 pub(crate) const LEAST_PROBABILITY: f64 = 1e-15;
 
-/// The position of the largest value in a row; the first, in a tie.
-pub(crate) fn likeliest(probabilities: &DMatrix<f64>, row: usize) -> usize {
-    let better = |best, class| {
-        if probabilities[(row, class)] > probabilities[(row, best)] { class } else { best }
-    };
-    (1..probabilities.ncols()).fold(0, better)
-}
-
 /// The position of the largest value in each row; the first, in a tie.
 pub(crate) fn likeliest_classes(probabilities: &DMatrix<f64>) -> Vec<u32> {
     const BLOCK_ROWS: usize = 512;

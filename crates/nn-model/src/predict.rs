@@ -10,7 +10,7 @@ use nn_data::{Column, CsvBuffer, Flags, Inputs, Labels, Output, ReadAs, Reader, 
 
 use self::remarks::Alignment;
 pub(crate) use self::remarks::Tally;
-use crate::metrics::likeliest;
+use crate::metrics::likeliest_classes;
 use crate::model::output_count;
 use crate::{Error, Intervals, Learner, Model, Result, unsupervised};
 
@@ -55,10 +55,9 @@ pub(crate) fn output_columns(
     let values = |output: usize| outputs.column(output).as_slice().to_vec();
     let mut columns = Vec::new();
     if let Targets::Classes { name, classes } = targets {
-        let chosen = (0..outputs.nrows()).map(|row| likeliest(outputs, row) as u32).collect();
         columns.push(Column::labels(
             format!("{name}_predicted"),
-            Labels::new(chosen, classes.clone())?,
+            Labels::new(likeliest_classes(outputs), classes.clone())?,
         ));
         let probability =
             |(at, class)| Column::numbers(format!("{name}_probability_{class}"), values(at));

@@ -80,6 +80,7 @@ impl fmt::Display for LeftOut {
 
 /// A schema, and what the user should know of how it came about.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Inferred {
     /// The schema.
     pub schema: Schema,

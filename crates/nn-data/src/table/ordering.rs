@@ -6,16 +6,6 @@ use crate::names::numeric_value;
 use crate::{Error, Result};
 
 impl Table {
-    /// As [`Self::groups_for`] all rows.
-    pub fn groups(&self, column: usize) -> Result<Vec<u32>> {
-        self.groups_for(column, &(0..self.rows() as u32).collect::<Vec<_>>())
-    }
-
-    /// As [`Self::times_for`] all rows.
-    pub fn times(&self, column: usize, order: Option<DateOrder>) -> Result<Vec<f64>> {
-        self.times_for(column, &(0..self.rows() as u32).collect::<Vec<_>>(), order)
-    }
-
     /// A group number for each row of the table, equal where the column's cells are.
     ///
     /// # Errors

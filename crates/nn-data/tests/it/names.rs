@@ -51,7 +51,8 @@ fn dates_and_times_are_put_in_order() {
         ("9", "10", 1.0),
     ];
     for (first, second, gap) in pairs {
-        let times = read(format!("x,when\n1,{first}\n2,{second}\n")).times(1, None).unwrap();
+        let times =
+            read(format!("x,when\n1,{first}\n2,{second}\n")).times_for(1, &[0, 1], None).unwrap();
         assert_eq!(times[1] - times[0], gap, "{first}");
     }
 }
@@ -59,19 +60,23 @@ fn dates_and_times_are_put_in_order() {
 #[test]
 fn days_and_months_are_never_guessed_where_the_order_depends_on_it() {
     let table = read("x,when\n1,01/02/2024\n2,02/01/2024\n");
-    assert!(table.times(1, None).unwrap_err().hint().unwrap().contains("--dates"));
-    assert!(table.times(1, Some(DateOrder::MonthFirst)).unwrap().is_sorted());
-    assert!(!table.times(1, Some(DateOrder::DayFirst)).unwrap().is_sorted());
+    assert!(table.times_for(1, &[0, 1], None).unwrap_err().hint().unwrap().contains("--dates"));
+    assert!(table.times_for(1, &[0, 1], Some(DateOrder::MonthFirst)).unwrap().is_sorted());
+    assert!(!table.times_for(1, &[0, 1], Some(DateOrder::DayFirst)).unwrap().is_sorted());
 }
 
 #[test]
 fn groups_and_times_must_be_complete() {
     let table = read("batch,when,x\nb,2024-01-01,1\nA,soon,\na,2024-01-02,3\n");
-    assert_eq!(table.groups(0).unwrap(), [1, 0, 0]);
+    assert_eq!(table.groups_for(0, &[0, 1, 2]).unwrap(), [1, 0, 0]);
     assert!(
-        table.times(1, None).unwrap_err().to_string().contains("line 3, column \"when\": \"soon\"")
+        table
+            .times_for(1, &[0, 1], None)
+            .unwrap_err()
+            .to_string()
+            .contains("line 3, column \"when\": \"soon\"")
     );
-    assert!(matches!(table.groups(2), Err(Error::EmptyCell { .. })));
+    assert!(matches!(table.groups_for(2, &[0, 1, 2]), Err(Error::EmptyCell { .. })));
 }
 
 #[test]

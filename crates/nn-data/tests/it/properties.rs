@@ -81,7 +81,10 @@ fn exercise(bytes: Vec<u8>, header: Option<bool>) -> Result<(), TestCaseError> {
         }
     };
     for column in 0..table.columns().len() {
-        prop_assert!(table.times(column, None).iter().flatten().all(|time| time.is_finite()));
+        let rows: Vec<_> = (0..table.rows() as u32).collect();
+        prop_assert!(
+            table.times_for(column, &rows, None).iter().flatten().all(|time| time.is_finite())
+        );
     }
     if let Ok(inferred) = Schema::infer(&table, &roles(&table, "")) {
         let (schema, options) =
