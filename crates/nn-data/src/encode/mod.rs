@@ -6,8 +6,6 @@ mod selection;
 mod spread;
 mod tail;
 
-use std::borrow::Cow;
-
 pub use coverage::{Bounds, Coverage, Flags};
 pub use fit::EncodingOptions;
 use nn_core::nalgebra::DMatrix;
@@ -194,15 +192,20 @@ impl Encoding {
     /// # Panics
     /// If `inputs` are those of another schema, or have no such rows.
     pub fn apply(&self, inputs: &Inputs<'_>, rows: Option<&[u32]>) -> DMatrix<f64> {
-        self.encode(&Selection::new(inputs, rows), |input| Cow::Borrowed(&inputs.columns[input]))
-    }
-
-    /// As [`Self::apply`], but frees each input once it is encoded, so that the table and the
-    /// matrix are never both whole.
-    pub fn apply_owned(&self, mut inputs: Inputs<'_>, rows: Option<&[u32]>) -> DMatrix<f64> {
-        self.encode(&Selection::new(&inputs, rows), |input| {
-            std::mem::take(&mut inputs.columns[input])
-        })
+        let rows = Selection::new(inputs, rows);
+        let count = rows.len();
+        let mut out = vec![0.0; count * self.width()];
+        let mut rest = &mut out[..];
+        let jobs = self.by_input().map(|features| {
+            let cells = rest.split_off_mut(..count * features.len());
+            (features, cells.expect("a column for each feature"))
+        });
+        parallel::map(jobs, count * self.width(), |(features, cells)| {
+            let (values, size) = (rows.of(&inputs.columns[features[0].input]), cells.len());
+            let columns = features.iter().zip(cells.chunks_mut(count.max(1)));
+            parallel::map(columns, size, |(feature, out)| feature.step.apply_all(&values, out));
+        });
+        DMatrix::from_vec(count, self.width(), out)
     }
 
     /// Encodes one row, which has a value for each input, into `out`.
@@ -218,26 +221,5 @@ impl Encoding {
 
     fn by_input(&self) -> impl Iterator<Item = &[Feature]> {
         self.features.chunk_by(|a, b| a.input == b.input)
-    }
-
-    fn encode<'a>(
-        &self,
-        rows: &Selection<'_>,
-        mut column: impl FnMut(usize) -> Cow<'a, [f64]>,
-    ) -> DMatrix<f64> {
-        let count = rows.len();
-        let mut out = vec![0.0; count * self.width()];
-        let mut rest = &mut out[..];
-        let jobs = self.by_input().map(|features| {
-            let cells =
-                rest.split_off_mut(..count * features.len()).expect("a column for each feature");
-            (features, column(features[0].input), cells)
-        });
-        parallel::map(jobs, count * self.width(), |(features, column, cells)| {
-            let (values, size) = (rows.of(&column), cells.len());
-            let columns = features.iter().zip(cells.chunks_mut(count.max(1)));
-            parallel::map(columns, size, |(feature, out)| feature.step.apply_all(&values, out));
-        });
-        DMatrix::from_vec(count, self.width(), out)
     }
 }

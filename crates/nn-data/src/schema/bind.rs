@@ -119,31 +119,6 @@ impl Schema {
         })
     }
 
-    /// As [`Self::bind`], but moves the columns out of `table` and frees the rest.
-    ///
-    /// # Errors
-    /// As [`Self::bind`].
-    pub fn bind_owned(&self, table: Table) -> Result<Inputs<'static>> {
-        let positions = self.locate(&table.index(), table.name(), true, false)?;
-        let Inputs { columns, departures, rows } = self.bind(&table)?;
-        let computed = columns.into_iter().map(|column| match column {
-            Cow::Owned(values) => Some(values),
-            Cow::Borrowed(_) => None,
-        });
-        let computed: Vec<_> = computed.collect();
-        let mut sources = table.into_columns();
-        let owned =
-            |(computed, at): (Option<Vec<f64>>, usize)| match (computed, &mut sources[at].values) {
-                (None, Values::Numbers(numbers)) => Cow::Owned(std::mem::take(numbers)),
-                (computed, _) => Cow::Owned(computed.unwrap_or_default()),
-            };
-        Ok(Inputs {
-            columns: computed.into_iter().zip(positions.inputs).map(owned).collect(),
-            departures,
-            rows,
-        })
-    }
-
     /// The targets of `table`'s rows.
     ///
     /// # Errors

@@ -85,15 +85,15 @@ fn ramps_run_between_quantiles_and_equal_ones_are_merged() {
 }
 
 #[test]
-fn chosen_rows_single_rows_and_consumed_inputs_encode_alike() {
+fn chosen_rows_and_single_rows_encode_alike() {
     let table = read("x,site\n1,a\n2,b\n3,a\n");
     let schema = schema_of(&table, "");
-    let inputs = schema.bind_owned(table).unwrap();
+    let inputs = schema.bind(&table).unwrap();
     let encoding = Encoding::fit(&schema, &inputs, None, Default::default());
     let mut row = [0.0; 2];
     encoding.apply_row(&[2.0, 1.0], &mut row);
     assert_eq!(row, [2.0, 1.0]);
-    assert_eq!(encoding.apply_owned(inputs, Some(&[2, 1])).as_slice(), [3.0, 2.0, 0.0, 1.0]);
+    assert_eq!(encoding.apply(&inputs, Some(&[2, 1])).as_slice(), [3.0, 2.0, 0.0, 1.0]);
 }
 
 #[test]

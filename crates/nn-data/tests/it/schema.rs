@@ -18,7 +18,6 @@ fn inputs_are_matched_by_name_and_an_absent_one_is_named() {
     let schema = schema_of(&read("temp,volt,z\n1,2,12\n3,5,35\n4,1,41\n"), "z");
     for file in ["volt,temp\n7,6\n", "VOLT;temp;note\n7,0;6;9O0\n"] {
         assert_eq!(schema.bind(&read(file)).unwrap().columns(), [[6.0], [7.0]]);
-        assert_eq!(schema.bind_owned(read(file)).unwrap().columns(), [[6.0], [7.0]]);
     }
     let error = schema.bind(&read("temp\n6\n")).unwrap_err();
     assert_eq!(error.to_string(), "t.csv has no column \"volt\"");
