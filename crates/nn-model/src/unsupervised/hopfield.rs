@@ -10,6 +10,7 @@ use nn_data::{
     position_of,
 };
 use nn_unsupervised::{Hopfield, HopfieldConfig, HopfieldSummary};
+use rayon::prelude::*;
 
 use super::HopfieldOptions;
 use super::outline::{Outline, check_start, infer_schema, record};
@@ -20,6 +21,9 @@ use crate::train::configure::Given;
 use crate::{
     Dataset, Error, Learner, Model, Monitor, Order, Record, Result, Start, TableOptions, weights,
 };
+
+/// Cells whose symbols one task counts.
+const TASK_CELLS: usize = 1 << 17;
 
 /// A table of patterns, one in each row, and the options for a memory of them.
 #[derive(Debug, Clone)]
@@ -74,7 +78,8 @@ impl HopfieldJob {
             .given(start.transpose()?, HopfieldConfig::init);
         let trace = trace.map(|out| Trace::new(out, &weights::unit_names(names.len(), &names)));
         let mut watcher = Watcher::new(monitor, trace);
-        let fitted = config.fit_observed(&outline.encoding.apply(&inputs, None), &mut watcher);
+        let fitted =
+            config.fit_observed(&super::on_demand(&outline.encoding, &inputs), &mut watcher);
         let Fitted { model: memory, summary } = fitted.or_else(|error| {
             check_cells(&outline.schema, table, &inputs, |cell| symbols.contains(&cell))?;
             Err(Error::from(error))
@@ -89,7 +94,9 @@ impl HopfieldJob {
         let (mut schema, mut notes) = infer_schema(&self.dataset, true)?;
         let by_name: BTreeMap<_, _> =
             table.columns().iter().map(|column| (column.name.as_str(), column)).collect();
-        let columns: Vec<_> = schema.column_names().map(|name| tally(by_name[name])).collect();
+        let columns: Vec<_> = schema.column_names().map(|name| by_name[name]).collect();
+        let per_task = TASK_CELLS.div_ceil(table.rows().max(1));
+        let columns: Vec<_> = columns.into_par_iter().with_min_len(per_task).map(tally).collect();
         let words = self.options.symbols.clone().unwrap_or_else(|| self.commonest(&columns));
         let (kind, symbols) = self.kind_of(&words)?;
 
@@ -174,7 +181,11 @@ fn tally(column: &Column) -> Vec<(String, usize)> {
         while found.len() < 2
             && let Some(&new) = cells.iter().find(|&&x| found.iter().all(|&(old, _)| x != old))
         {
-            found.push((new, cells.iter().filter(|&&cell| cell == new).count()));
+            let count = nn_core::vectorized(
+                #[inline(always)]
+                || cells.iter().map(|&cell| usize::from(cell == new)).sum(),
+            );
+            found.push((new, count));
         }
         if found.iter().map(|(_, rows)| rows).sum::<usize>() == cells.len() {
             return found.into_iter().map(|(x, rows)| ((x + 0.0).to_string(), rows)).collect();

@@ -2,13 +2,14 @@
 
 use nn_core::nalgebra::DMatrix;
 use nn_core::training::{Limits, Run, Score, Step, Trainer, train, unobserved};
-use nn_core::{Fitted, Observer, RowOrder, RowSequence, Update, check};
+use nn_core::{
+    Columns, Fitted, InputError, Moments, Observer, RowOrder, RowSequence, Update, check,
+};
 use nn_neuron::rules;
 use rustc_hash::FxHashMap;
 
 use super::storing::Patterns;
-use super::{Hopfield, check_cells, check_symbols, tie_for};
-use crate::rows::check_filled;
+use super::{Hopfield, check_symbols, third_symbol, tie_for};
 use crate::{Error, MAX_PATTERN_CELLS};
 
 /// Random patterns that a memory holds for each of its cells (Amit, Gutfreund and Sompolinsky).
@@ -77,23 +78,22 @@ impl HopfieldConfig {
         self.fit_observed(patterns, &mut unobserved)
     }
 
-    /// Like [`fit`](Self::fit), with an observer.
+    /// Like [`fit`](Self::fit), with an observer, and for any [`Columns`].
     pub fn fit_observed(
         &self,
-        patterns: &DMatrix<f64>,
+        table: &dyn Columns,
         observer: &mut dyn Observer,
     ) -> Result<Fitted<Hopfield, HopfieldSummary>, Error> {
-        let cells = patterns.ncols();
-        check_filled("patterns", patterns)?;
+        let (rows, cells) = table.shape();
+        if rows == 0 || cells == 0 {
+            return Err(InputError::Empty { name: "patterns" }.into());
+        }
         check::at_most("cells in a pattern", MAX_PATTERN_CELLS, cells)?;
         check::positive("the rate", self.rate)?;
-        let symbols = self.symbols.unwrap_or_else(|| symbols_of(patterns));
-        check_symbols(symbols)?;
-        check_cells(patterns, |cell| (cell == symbols[0]) | (cell == symbols[1]))?;
+        let (patterns, symbols) = self.patterns(table)?;
         let start = self.init.clone().map(|weights| Hopfield::from_parts(weights, symbols));
         let start = start.transpose()?.map(|memory| memory.weights);
         check::count("cells in a pattern", start.as_ref().map_or(cells, DMatrix::nrows), cells)?;
-        let patterns = Patterns::new(patterns, symbols[1]);
         if observer.wants_updates() {
             self.show_updates(&patterns, start.as_ref(), observer);
         }
@@ -119,6 +119,23 @@ impl HopfieldConfig {
             unstable,
         };
         Ok(Fitted { model: memory, summary })
+    }
+
+    /// The patterns in `table`, and their symbols.
+    fn patterns(&self, table: &dyn Columns) -> Result<(Patterns, [f64; 2]), Error> {
+        // The first rows nearly always show both symbols, and spare a count of all cells.
+        let rows = table.shape().0;
+        let guess = self.symbols.unwrap_or_else(|| symbols_of(table, rows.min(16)));
+        if check_symbols(guess).is_ok()
+            && let Some(patterns) = Patterns::new(table, guess)
+        {
+            return Ok((patterns, guess));
+        }
+        Moments::of_finite("patterns", table, None)?;
+        let symbols = self.symbols.unwrap_or_else(|| symbols_of(table, rows));
+        check_symbols(symbols)?;
+        let third = || third_symbol(table, |cell| symbols.contains(&cell));
+        Ok((Patterns::new(table, symbols).ok_or_else(third)?, symbols))
     }
 
     /// Applies the rule to one pattern after another, for an observer to follow.
@@ -156,18 +173,19 @@ impl Trainer for OnePass {
     }
 }
 
-/// The two commonest values, so that a slip is named as the third. A lone value pairs with 0 or 1.
-fn symbols_of(patterns: &DMatrix<f64>) -> [f64; 2] {
-    let (cells, first) = (patterns.as_slice(), patterns[0]);
-    let second =
-        cells.iter().copied().find(|&cell| cell != first).unwrap_or(f64::from(first <= 0.0));
-    let mut pair = [first, second];
-    if check_cells(patterns, |cell| (cell == first) | (cell == second)).is_err() {
-        let mut counts = FxHashMap::<u64, usize>::default();
-        cells.iter().for_each(|cell| *counts.entry((cell + 0.0).to_bits()).or_default() += 1);
-        let mut counts: Vec<_> = counts.into_iter().map(|(bits, count)| (count, bits)).collect();
-        counts.sort_unstable();
-        pair = [1, 2].map(|rank| f64::from_bits(counts[counts.len() - rank].1));
+/// The two commonest values in the first `rows`, so that a slip is named as the third. A lone value
+/// pairs with 0 or 1.
+fn symbols_of(table: &dyn Columns, rows: usize) -> [f64; 2] {
+    let (mut counts, mut room) = (FxHashMap::<u64, usize>::default(), Vec::new());
+    for column in 0..table.shape().1 {
+        for cell in table.cells(column, 0..rows, &mut room) {
+            *counts.entry((cell + 0.0).to_bits()).or_default() += 1;
+        }
     }
-    [pair[0].min(pair[1]) + 0.0, pair[0].max(pair[1]) + 0.0]
+    let mut counts: Vec<_> = counts.into_iter().map(|(bits, count)| (count, bits)).collect();
+    counts.sort_unstable();
+    let mut commonest = counts.into_iter().rev().map(|(_, bits)| f64::from_bits(bits));
+    let first = commonest.next().unwrap_or_default();
+    let second = commonest.next().unwrap_or(f64::from(first <= 0.0));
+    [first.min(second), first.max(second)]
 }

@@ -5,7 +5,7 @@ mod storing;
 
 use nn_core::linalg::{Operand, product};
 use nn_core::nalgebra::DMatrix;
-use nn_core::{Scaler, check, vectorized};
+use nn_core::{Columns, InputError, Scaler, check, vectorized};
 
 pub use config::{HopfieldConfig, HopfieldSummary};
 
@@ -34,18 +34,49 @@ fn check_symbols([off, on]: [f64; 2]) -> Result<(), Error> {
     Ok(check::setting("the symbol for on", on, off != on, "unlike that for off")?)
 }
 
-/// Refuses the first cell, in reading order, that is not `allowed`.
-fn check_cells(rows: &DMatrix<f64>, allowed: impl Fn(f64) -> bool) -> Result<(), Error> {
-    let all_allowed = vectorized(
-        #[inline(always)]
-        || rows.as_slice().iter().fold(true, |all, &cell| all & allowed(cell)),
-    );
-    if all_allowed {
-        return Ok(());
+/// The error that names the first cell, in reading order, that is not `allowed`.
+fn third_symbol(table: &dyn Columns, allowed: impl Fn(f64) -> bool) -> Error {
+    let ((rows, columns), mut room) = (table.shape(), Vec::new());
+    let first_in = |column: usize| {
+        let cells = table.cells(column, 0..rows, &mut room);
+        cells.iter().position(|&cell| !allowed(cell)).map(|row| (row, column, cells[row]))
+    };
+    let first = (0..columns).filter_map(first_in).min_by_key(|&(row, ..)| row);
+    let (row, column, value) = first.unwrap_or_default();
+    Error::ThirdSymbol { row, column, value }
+}
+
+/// Requires a zero diagonal, and each weight to be the same in both directions.
+fn check_symmetry(weights: &DMatrix<f64>) -> Result<(), InputError> {
+    /// Units that are compared at a time, so that whole cache lines are read.
+    const BAND: usize = 16;
+    for first in (0..weights.nrows()).step_by(BAND) {
+        let band = first..weights.nrows().min(first + BAND);
+        for other in 0..band.end {
+            for unit in band.clone() {
+                let weight = weights[(unit, other)];
+                check::setting(
+                    "a unit's weight on itself",
+                    weight,
+                    unit != other || weight == 0.0,
+                    "0",
+                )?;
+                check::setting(
+                    "a weight",
+                    weight,
+                    weight == weights[(other, unit)],
+                    "the same in both directions",
+                )?;
+            }
+        }
     }
-    let mut places = (0..rows.len()).map(|at| (at / rows.ncols(), at % rows.ncols()));
-    let (row, column) = places.find(|&at| !allowed(rows[at])).unwrap_or_default();
-    Err(Error::ThirdSymbol { row, column, value: rows[(row, column)] })
+    Ok(())
+}
+
+/// The bits of the greatest size among some weights. Sizes have the order of their bits.
+#[inline(always)]
+fn largest_bits(weights: &[f64]) -> u64 {
+    weights.iter().map(|weight| weight.abs().to_bits()).fold(0, u64::max)
 }
 
 impl Hopfield {
@@ -55,13 +86,12 @@ impl Hopfield {
         check::count("columns of weights", weights.nrows(), weights.ncols())?;
         check::at_most("cells in a pattern", MAX_PATTERN_CELLS, weights.nrows())?;
         check_symbols(symbols)?;
-        for (unit, column) in weights.column_iter().enumerate() {
-            check::setting("a unit's weight on itself", column[unit], column[unit] == 0.0, "0")?;
-            if let Some(other) = (0..unit).find(|&other| column[other] != weights[(unit, other)]) {
-                check::setting("a weight", column[other], false, "the same in both directions")?;
-            }
-        }
-        Ok(Self { tie: tie_for(weights.amax()), weights, symbols })
+        check_symmetry(&weights)?;
+        let largest = vectorized(
+            #[inline(always)]
+            || largest_bits(weights.as_slice()),
+        );
+        Ok(Self { tie: tie_for(f64::from_bits(largest)), weights, symbols })
     }
 
     /// The weight between each two cells.
@@ -119,7 +149,12 @@ impl Hopfield {
     fn check_rows(&self, rows: &DMatrix<f64>) -> Result<(), Error> {
         check::count("inputs", self.cells(), rows.ncols())?;
         let ([off, on], halfway) = (self.symbols, self.symbols[0].midpoint(self.symbols[1]));
-        check_cells(rows, |cell| cell.is_nan() | (cell == off) | (cell == on) | (cell == halfway))
+        let allowed = |cell: f64| cell.is_nan() | (cell == off) | (cell == on) | (cell == halfway);
+        let is_sound = vectorized(
+            #[inline(always)]
+            || rows.as_slice().iter().fold(true, |all, &cell| all & allowed(cell)),
+        );
+        if is_sound { Ok(()) } else { Err(third_symbol(rows, allowed)) }
     }
 
     /// Writes −1 for off, 1 for on, and 0 for a missing cell.

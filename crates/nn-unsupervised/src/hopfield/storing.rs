@@ -1,15 +1,19 @@
 //! Hopfield's rule for all patterns at once, on their bits.
 
+use std::ops::Range;
+
 use nn_core::linalg::{Operand, product};
 use nn_core::nalgebra::DMatrix;
-use nn_core::vectorized;
+use nn_core::{Columns, vectorized};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Hopfield;
+use super::{Hopfield, largest_bits};
 use crate::rows::answer_blocks;
 
 const BITS: usize = u64::BITS as usize;
+/// Patterns that one task packs.
+const BLOCK_ROWS: usize = 32 * BITS;
 /// Pairs of words that one task compares.
 const TASK_WORDS: usize = 1 << 18;
 
@@ -23,34 +27,53 @@ pub(super) struct Patterns {
     by_pattern: Vec<u64>,
 }
 
+/// Writes the bits of some rows, laid out as in [`Patterns`]. Returns whether all are symbols.
+#[inline(always)]
+fn pack(
+    (table, rows): (&dyn Columns, Range<usize>),
+    [off, on]: [f64; 2],
+    by_cell: &mut [u64],
+    by_pattern: &mut [u64],
+) -> bool {
+    let (cells, mut room, mut is_sound) = (table.shape().1, Vec::new(), true);
+    let bit = |value: f64, place: usize| u64::from(value == on) << place;
+    // One word of each pattern is filled at a time, while it is at hand.
+    let mut filling = vec![0; rows.len()];
+    for cell in 0..cells {
+        let values = table.cells(cell, rows.clone(), &mut room);
+        is_sound &= values.iter().fold(true, |all, &value| all & ((value == off) | (value == on)));
+        for (word, values) in values.chunks(BITS).enumerate() {
+            let bits = values.iter().enumerate().map(|(at, &value)| bit(value, at));
+            by_cell[word * cells + cell] = bits.fold(0, |word, bit| word | bit);
+        }
+        filling.iter_mut().zip(values).for_each(|(word, &value)| *word |= bit(value, cell % BITS));
+        if cell % BITS == BITS - 1 || cell == cells - 1 {
+            let places = by_pattern[cell / BITS..].iter_mut().step_by(cells.div_ceil(BITS));
+            places.zip(&mut filling).for_each(|(to, from)| *to = std::mem::take(from));
+        }
+    }
+    is_sound
+}
+
 impl Patterns {
-    pub(super) fn new(rows: &DMatrix<f64>, on: f64) -> Self {
-        let (count, cells) = rows.shape();
-        let mut by_cell = vec![0; count.div_ceil(BITS) * cells];
-        // One word of each pattern is filled at a time, while it is at hand.
-        let (words, mut filling) = (cells.div_ceil(BITS), vec![0; count]);
-        let mut by_pattern = vec![0; count * words];
-        vectorized(
-            #[inline(always)]
-            || {
-                for (cell, values) in rows.as_slice().chunks_exact(count).enumerate() {
-                    let bit = |value: f64, place: usize| u64::from(value == on) << place;
-                    for (word, values) in values.chunks(BITS).enumerate() {
-                        let bits = values.iter().enumerate().map(|(at, &value)| bit(value, at));
-                        by_cell[word * cells + cell] = bits.fold(0, |word, bit| word | bit);
-                    }
-                    filling
-                        .iter_mut()
-                        .zip(values)
-                        .for_each(|(word, &x)| *word |= bit(x, cell % BITS));
-                    if cell % BITS == BITS - 1 || cell == cells - 1 {
-                        let places = by_pattern[cell / BITS..].iter_mut().step_by(words);
-                        places.zip(&mut filling).for_each(|(to, from)| *to = std::mem::take(from));
-                    }
-                }
-            },
+    /// The patterns in `table`, unless it holds a cell that is neither of the `symbols`.
+    pub(super) fn new(table: &dyn Columns, symbols: [f64; 2]) -> Option<Self> {
+        let ((count, cells), words) = (table.shape(), table.shape().1.div_ceil(BITS));
+        let (mut by_cell, mut by_pattern) =
+            (vec![0; count.div_ceil(BITS) * cells], vec![0; count * words]);
+        let blocks = (
+            by_cell.par_chunks_mut(BLOCK_ROWS / BITS * cells),
+            by_pattern.par_chunks_mut(BLOCK_ROWS * words),
         );
-        Self { count, cells, by_cell, by_pattern }
+        let pack = |(block, (by_cell, by_pattern)): (usize, (&mut [u64], &mut [u64]))| {
+            let rows = block * BLOCK_ROWS..count.min((block + 1) * BLOCK_ROWS);
+            vectorized(
+                #[inline(always)]
+                || pack((table, rows), symbols, by_cell, by_pattern),
+            )
+        };
+        let is_sound = blocks.into_par_iter().enumerate().all(pack);
+        is_sound.then_some(Self { count, cells, by_cell, by_pattern })
     }
 
     pub(super) fn count(&self) -> usize {
@@ -101,8 +124,7 @@ impl Patterns {
                         *weight += rate * (self.count as f64 - 2.0 * differing as f64);
                     }
                     weights[unit] = 0.0;
-                    // Sizes have the order of their bits.
-                    weights.iter().map(|weight| weight.abs().to_bits()).fold(0, u64::max)
+                    largest_bits(weights)
                 },
             )
         };

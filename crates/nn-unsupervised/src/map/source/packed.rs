@@ -145,12 +145,20 @@ impl<T: Real> Packed<T> {
     /// A missing cell counts as the mean.
     fn scatter(&self, mean: &[f64], directions: &DMatrix<f64>) -> Vec<f64> {
         let rows = self.index.rows();
-        let centred = |(x, mean): (&T, &f64)| if x.is_nan() { 0.0 } else { x.widen() - mean };
         let read = |block: Range<usize>, cells: &mut Vec<f64>| {
-            cells.clear();
-            for &row in &rows[block] {
-                cells.extend(self.index.row(row).iter().zip(mean).map(centred));
-            }
+            cells.resize(block.len() * mean.len(), 0.0);
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (&row, cells) in rows[block].iter().zip(cells.chunks_exact_mut(mean.len()))
+                    {
+                        for ((cell, x), mean) in cells.iter_mut().zip(self.index.row(row)).zip(mean)
+                        {
+                            *cell = if x.is_nan() { 0.0 } else { x.widen() - mean };
+                        }
+                    }
+                },
+            );
         };
         scatter_times(rows.len(), directions, read).data.into()
     }
