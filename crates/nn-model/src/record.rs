@@ -2,8 +2,7 @@
 //!
 //! These types are stored in model files as they are, so changing one makes a new format.
 
-use nn_core::Stop;
-use nn_core::training::Score;
+use nn_core::training::{Run, Score};
 use serde::{Deserialize, Serialize};
 
 use crate::Metrics;
@@ -100,7 +99,8 @@ pub struct Snapshot {
 impl Course {
     const MAX_ERRORS: usize = 400;
 
-    pub(crate) fn new(stop: Stop, kept_epoch: usize, history: &[Score]) -> Self {
+    pub(crate) fn new(run: &Run) -> Self {
+        let (stop, kept_epoch, history) = (run.stop, run.kept_epoch, &run.history);
         let (epochs, gap) = (history.len(), history.len().div_ceil(Self::MAX_ERRORS));
         let is_kept = |epoch: usize| {
             epoch <= 20 || epoch.is_multiple_of(gap) || epoch == kept_epoch || epoch == epochs

@@ -64,7 +64,7 @@ pub fn train(
             left_out: survey.rows - source.rows,
             ..Default::default()
         },
-        course: Course::new(summary.run.stop, summary.run.kept_epoch, &summary.run.history),
+        course: Course::new(&summary.run),
         scores: named_scores(scores),
         ..Record::default()
     };

@@ -115,7 +115,7 @@ impl Model {
         let mut model = Self { coverage: Coverage::new(bounds, &self.schema)?, ..self.clone() };
         model.ensemble.members[0].learner = learner;
         model.record.rows.used += inputs.rows();
-        model.record.course = Course::new(run.stop, run.kept_epoch, &run.history);
+        model.record.course = Course::new(run);
         Ok(model)
     }
 

@@ -213,8 +213,7 @@ impl Recipe {
                 let config = config.clone().map(map.clone().seed(seed));
                 let Fitted { model, summary } =
                     config.fit_observed(&encoded.inputs.matrix(), targets, observer)?;
-                record.course =
-                    Course::new(summary.run.stop, summary.run.kept_epoch, &summary.run.history);
+                record.course = Course::new(&summary.run);
                 return Ok(Fit {
                     member: Member::alone(encoding, Learner::Counter(model)),
                     record,
@@ -343,7 +342,7 @@ fn enter_network(
     record: &mut Record,
 ) -> Result<Mlp> {
     let Fitted { model, summary } = fitted;
-    record.course = Course::new(summary.run.stop, summary.run.kept_epoch, &summary.run.history);
+    record.course = Course::new(&summary.run);
     if let Some(found) = summary.regularization {
         record.scores.push(("effective_weights".into(), found.effective_weights));
         record.scores.extend(found.noise.map(|noise| ("noise".into(), noise)));
@@ -359,7 +358,7 @@ fn enter_network(
 }
 
 fn enter_perceptron(summary: &PerceptronSummary, record: &mut Record) {
-    record.course = Course::new(summary.run.stop, summary.run.kept_epoch, &summary.run.history);
+    record.course = Course::new(&summary.run);
     if let Some(mistakes) = summary.mistakes.filter(|&mistakes| mistakes > 0) {
         record.notes.push(format!(
             "the perceptron found no separating line or plane: it gets {} wrong",

@@ -119,7 +119,7 @@ pub(super) fn record(method: String, rows: usize, run: &Run, scores: &[(&str, f6
     Record {
         method,
         rows: RowCounts { used: rows, ..RowCounts::default() },
-        course: Course::new(run.stop, run.kept_epoch, &run.history),
+        course: Course::new(run),
         scores: scores.iter().map(|&(name, score)| (name.to_owned(), score)).collect(),
         ..Record::default()
     }
