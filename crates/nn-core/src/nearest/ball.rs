@@ -50,7 +50,7 @@ pub(super) struct Filter<T> {
 impl<T: Real> Ball<T> {
     /// The ball about the mean of `rows`, which it sorts into its shells.
     pub(super) fn around(table: Table<T>, rows: &mut [u32]) -> Self {
-        let lanes = UnitLanes::of_rows(table, rows);
+        let lanes = UnitLanes::new(&table.select(rows), table.columns);
         let (mut ball, squared_radii) = vectorized(
             #[inline(always)]
             || Self::without_shells(&lanes),

@@ -1,9 +1,8 @@
 //! Units laid along vector lanes, measured by plain differences.
 
-use std::array::from_fn;
-
-use super::{Metric, Table};
-use crate::{LINE_ALIGNMENT, Lines, Real, vectorized};
+use super::Metric;
+use crate::kernels::transpose_from_rows;
+use crate::{Lines, Real, vectorized};
 
 /// Units taken at a time: enough sums in flight to hide the latency of an addition.
 const STRIP: usize = 64;
@@ -21,28 +20,9 @@ impl<T: Real> UnitLanes<T> {
     /// # Panics
     /// If `columns` is zero.
     pub fn new(weights: &[T], columns: usize) -> Self {
-        Self::of_points(weights.chunks_exact(columns), columns)
-    }
-
-    /// Takes some rows as its units.
-    pub(super) fn of_rows(table: Table<T>, rows: &[u32]) -> Self {
-        table.prefetch(rows);
-        Self::of_points(rows.iter().map(|&row| table.row(row)), table.columns)
-    }
-
-    fn of_points<'a>(mut points: impl ExactSizeIterator<Item = &'a [T]>, columns: usize) -> Self {
-        let units = points.len();
+        let units = weights.len() / columns;
         let mut lines = Lines::zeros(columns, units.next_multiple_of(STRIP));
-        // A band of points stays in the nearest cache while its columns are taken.
-        let zeros = vec![T::zero(); columns];
-        for band in 0..units.div_ceil(LINE_ALIGNMENT) {
-            let points: [&[T]; LINE_ALIGNMENT] =
-                from_fn(|_| &points.next().map_or(&zeros[..], |point| point)[..columns]);
-            for column in 0..columns {
-                let cells = &mut lines.line_mut(column).as_chunks_mut::<LINE_ALIGNMENT>().0[band];
-                cells.iter_mut().zip(points).for_each(|(cell, point)| *cell = point[column]);
-            }
-        }
+        transpose_from_rows(lines.all_mut(), weights, units);
         Self { lines, units }
     }
 

@@ -16,6 +16,8 @@ mod lanes;
 mod panel;
 mod sketch;
 
+use std::f64::consts::GOLDEN_RATIO;
+
 pub use codebook::{Codebook, CodebookScratch, Match};
 pub use index::{Found, RowIndex};
 pub use lanes::UnitLanes;
@@ -89,15 +91,18 @@ impl<'a, T: Real> Table<'a, T> {
         rows.iter().for_each(|&row| crate::kernels::prefetch(self.row(row)));
     }
 
-    /// The cells of `count` of the `rows`, taken by golden-ratio steps, which no period in the
-    /// data keeps time with.
-    fn sample(self, rows: &[u32], count: usize) -> Vec<T> {
-        let mut cells = Vec::with_capacity(count * self.columns);
-        for step in 0..count {
-            let place = (step as f64 * std::f64::consts::GOLDEN_RATIO).fract() * rows.len() as f64;
-            cells.extend_from_slice(self.row(rows[place as usize]));
-        }
+    /// The cells of some `rows`.
+    fn select(self, rows: &[u32]) -> Vec<T> {
+        let mut cells = Vec::with_capacity(rows.len() * self.columns);
+        rows.iter().for_each(|&row| cells.extend_from_slice(self.row(row)));
         cells
+    }
+
+    /// The same for `count` of them, taken by golden-ratio steps, which no period in the data
+    /// keeps time with.
+    fn sample(self, rows: &[u32], count: usize) -> Vec<T> {
+        let place = |step: usize| (step as f64 * GOLDEN_RATIO).fract() * rows.len() as f64;
+        self.select(&Vec::from_iter((0..count).map(|step| rows[place(step) as usize])))
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use nn_core::kernels::prefetch;
 use nn_core::nalgebra::DMatrix;
 use nn_core::{Columns, Targets};
-use nn_data::{Encoding, Inputs, TargetValues};
+use nn_data::{Encoding, Inputs, Step, TargetValues};
 use nn_supervised::Samples;
 
 use super::problem::Part;
@@ -52,12 +52,7 @@ impl<'a> Part<'a> {
         let least = if selection.is_some() { GATHERED_ON_DEMAND_CELLS } else { ON_DEMAND_CELLS };
         let inputs = match self.rows.len() * encoding.width() < least {
             true => EncodedInputs::Held(encoding.apply(&problem.inputs, selection)),
-            false => EncodedInputs::OnDemand {
-                encoding: encoding.clone(),
-                inputs: &problem.inputs,
-                columns: problem.inputs.columns(),
-                selection,
-            },
+            false => EncodedInputs::on_demand(encoding, &problem.inputs, selection),
         };
         let classes = problem.classifies().then(|| problem.outputs());
         Encoded { inputs, numbers, labels, classes, weights: self.row_weights() }
@@ -85,7 +80,16 @@ impl Encoded<'_> {
     }
 }
 
-impl EncodedInputs<'_> {
+impl<'a> EncodedInputs<'a> {
+    /// The `selection` of rows, or all, to be encoded piece by piece.
+    pub(crate) fn on_demand(
+        encoding: &Encoding,
+        inputs: &'a Inputs<'a>,
+        selection: Option<&'a [u32]>,
+    ) -> Self {
+        Self::OnDemand { encoding: encoding.clone(), inputs, columns: inputs.columns(), selection }
+    }
+
     pub(crate) fn matrix(&self) -> Cow<'_, DMatrix<f64>> {
         match self {
             Self::Held(matrix) => Cow::Borrowed(matrix),
@@ -121,6 +125,9 @@ impl Columns for EncodedInputs<'_> {
         // A block takes a short stretch of each column in turn, which the processor does not foresee.
         if let Some(later) = features.get(column + 3).filter(|_| selection.is_none()) {
             prefetch(&columns[later.input][rows.start..rows.end.min(rows.start + 128)]);
+        }
+        if selection.is_none() && matches!(feature.step, Step::Number { fill } if fill.is_nan()) {
+            return &columns[feature.input][rows];
         }
         room.resize(2 * rows.len(), 0.0);
         let (cells, gathered) = room.split_at_mut(rows.len());

@@ -9,10 +9,11 @@ use nn_data::{Source, Table};
 use nn_unsupervised::{HebbConfig, HebbScores};
 
 use super::outline::{Needs, Prepared, check_start, record};
-use super::{HebbOptions, HebbRule, Mode, decay_in_words, on_demand};
+use super::{HebbOptions, HebbRule, Mode, decay_in_words};
 use crate::error::refuse_given;
 use crate::monitor::{Trace, Watcher};
 use crate::train::configure::Given;
+use crate::train::encoded::EncodedInputs;
 use crate::{Dataset, Learner, Model, Monitor, Order, Result, Scale, Start, TableOptions};
 
 /// A table and the options for a Hebbian layer on it.
@@ -53,7 +54,7 @@ impl HebbJob {
         let constants = options.scale == Some(Scale::None) && !options.centre;
         let Prepared { outline, inputs, start, .. } =
             Prepared::new(dataset, &Needs { constants, keep_missing: false, init })?;
-        let rows = on_demand(&outline.encoding, &inputs);
+        let rows = EncodedInputs::on_demand(&outline.encoding, &inputs, None);
         if let (Some(path), Some(start), Some(units)) = (init, &start, options.components) {
             check_start(path, start.nrows(), units, "give a row for each of --components")?;
         }

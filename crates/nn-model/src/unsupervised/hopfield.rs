@@ -18,6 +18,7 @@ use crate::error::refuse_given;
 use crate::monitor::{Trace, Watcher};
 use crate::summary::{counted, listed, whole};
 use crate::train::configure::Given;
+use crate::train::encoded::EncodedInputs;
 use crate::{
     Dataset, Error, Learner, Model, Monitor, Order, Record, Result, Start, TableOptions, weights,
 };
@@ -78,8 +79,10 @@ impl HopfieldJob {
             .given(start.transpose()?, HopfieldConfig::init);
         let trace = trace.map(|out| Trace::new(out, &weights::unit_names(names.len(), &names)));
         let mut watcher = Watcher::new(monitor, trace);
-        let fitted =
-            config.fit_observed(&super::on_demand(&outline.encoding, &inputs), &mut watcher);
+        let fitted = config.fit_observed(
+            &EncodedInputs::on_demand(&outline.encoding, &inputs, None),
+            &mut watcher,
+        );
         let Fitted { model: memory, summary } = fitted.or_else(|error| {
             check_cells(&outline.schema, table, &inputs, |cell| symbols.contains(&cell))?;
             Err(Error::from(error))

@@ -9,13 +9,12 @@ use nn_data::{Labels, Source, Table, Values};
 use nn_unsupervised::{Clusters, Decay, Init, Map, MapConfig, MapParts, MapSummary};
 
 use super::outline::{Needs, Prepared, check_start, record};
-use super::{
-    ClusterCount, Distance, MapOptions, MapStart, Neighbourhood, decay_in_words, on_demand,
-};
+use super::{ClusterCount, Distance, MapOptions, MapStart, Neighbourhood, decay_in_words};
 use crate::error::refuse_given;
 use crate::monitor::{Trace, Watcher};
 use crate::summary::counted;
 use crate::train::configure::Given;
+use crate::train::encoded::EncodedInputs;
 use crate::{Dataset, Error, Learner, Model, Monitor, Order, Record, Result, Scale, TableOptions};
 
 /// A table and the options for a map of it.
@@ -80,7 +79,8 @@ impl MapJob {
             init: options.init_file().map(AsRef::as_ref),
         };
         let Prepared { outline, inputs, start, time } = Prepared::new(dataset, &needs)?;
-        let (config, rows) = (options.config(start), on_demand(&outline.encoding, &inputs));
+        let (config, rows) =
+            (options.config(start), EncodedInputs::on_demand(&outline.encoding, &inputs, None));
 
         let explain = |error| options.explain(error);
         let trace = trace.map(|out| {

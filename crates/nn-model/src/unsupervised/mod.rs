@@ -22,7 +22,7 @@ mod outline;
 mod results;
 mod units;
 
-use nn_data::{Encoding, Inputs};
+use nn_data::Inputs;
 use nn_unsupervised::Decay;
 
 pub(crate) use self::describe::{describe, write_weights};
@@ -41,13 +41,7 @@ use crate::train::encoded::EncodedInputs;
 
 /// The numbers that the model's only learner takes.
 fn encoded<'a>(model: &Model, inputs: &'a Inputs<'a>) -> EncodedInputs<'a> {
-    on_demand(&model.ensemble.members[0].encoding, inputs)
-}
-
-/// The same for any `encoding`. They are worked out piece by piece, which spares a copy of the table.
-fn on_demand<'a>(encoding: &Encoding, inputs: &'a Inputs<'a>) -> EncodedInputs<'a> {
-    let (encoding, columns) = (encoding.clone(), inputs.columns());
-    EncodedInputs::OnDemand { encoding, inputs, columns, selection: None }
+    EncodedInputs::on_demand(&model.ensemble.members[0].encoding, inputs, None)
 }
 
 /// Such as `0.5`, or `5 to 0.5`.

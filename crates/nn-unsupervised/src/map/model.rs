@@ -234,7 +234,7 @@ fn count_of(clusters: &[usize]) -> usize {
 
 /// The weights of the `chosen` units.
 pub(super) fn select(weights: &[f64], columns: usize, chosen: &[usize]) -> Vec<f64> {
-    chosen.iter().flat_map(|unit| &weights[unit * columns..][..columns]).copied().collect()
+    Vec::from_iter(chosen.iter().map(|unit| &weights[unit * columns..][..columns])).concat()
 }
 
 /// For each unit, the place in `chosen` of the nearest such unit: its own, if it is chosen.

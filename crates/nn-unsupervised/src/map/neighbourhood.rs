@@ -8,7 +8,7 @@ use nn_core::{Lines, Real};
 
 use super::Grid;
 use super::grid::ROUNDING;
-use crate::rows::joined;
+use crate::rows::{fill_blocks, joined};
 
 /// The share `h` of the winner's move that a unit makes, `d` grid steps away, at radius `σ`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -150,23 +150,24 @@ impl Separable {
 
     fn smooth(&self, values: &[f64], width: usize) -> Vec<f64> {
         let work = 4 * self.grid.units() * (self.grid.rows() + self.grid.columns());
-        let part = |share: Range<usize>| {
-            let mut halfway = Lines::default();
-            let band = |band: Range<usize>| (band.len(), self.band(values, band, &mut halfway));
-            blocks(share, BAND).map(band).collect::<Vec<_>>()
-        };
-        let bands = Shares::new(width, work, BAND).reduce(part, joined);
-        let mut sums = Vec::with_capacity(values.len());
-        for unit in 0..self.grid.units() {
-            for (width, band) in &bands {
-                sums.extend_from_slice(&band[unit * width..][..*width]);
+        let smooth = |block: Range<usize>, halfway: &mut Lines<f64>, out: &mut [&mut [f64]]| {
+            for band in blocks(block.clone(), BAND) {
+                self.band(values, band.clone(), halfway, |unit, sums| {
+                    out[unit][band.start - block.start..][..sums.len()].copy_from_slice(sums);
+                });
             }
-        }
-        sums
+        };
+        fill_blocks((width, self.grid.units()), work, smooth).0.data.into()
     }
 
-    /// Smooths some of each unit's values.
-    fn band(&self, values: &[f64], band: Range<usize>, halfway: &mut Lines<f64>) -> Vec<f64> {
+    /// Smooths some of each unit's values, and gives those to `put`.
+    fn band(
+        &self,
+        values: &[f64],
+        band: Range<usize>,
+        halfway: &mut Lines<f64>,
+        mut put: impl FnMut(usize, &[f64]),
+    ) {
         let (rows, columns, period) = (self.grid.rows(), self.grid.columns(), self.grid.period());
         let (width, strands) = (values.len() / self.grid.units(), columns * period);
         let mut sources = Lines::zeros(rows.max(strands), band.len());
@@ -183,16 +184,15 @@ impl Separable {
             combine(out, Coefficients::by_rows(&self.down[indent], count), sources.part(0..count));
         }
         let mut out = Lines::zeros(columns, band.len());
-        let mut sums = Vec::with_capacity(self.grid.units() * band.len());
         for row in 0..rows {
             for strand in 0..strands {
                 sources.line_mut(strand).copy_from_slice(halfway.line(strand * rows + row));
             }
             let across = Coefficients::by_rows(&self.across[row % period], strands);
             combine(out.all_mut(), across, sources.part(0..strands));
-            (0..columns).for_each(|column| sums.extend_from_slice(&out.line(column)[..band.len()]));
+            (0..columns)
+                .for_each(|column| put(row * columns + column, &out.line(column)[..band.len()]));
         }
-        sums
     }
 }
 

@@ -1,8 +1,11 @@
 //! The sums from which a batch epoch moves the units.
 
+use std::ops::Range;
+
 use nn_core::kernels::sum_pairs;
-use nn_core::parallel::add_into;
+use nn_core::parallel::{Shares, add_into};
 use nn_core::{Real, vectorized};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Frame;
@@ -108,20 +111,26 @@ impl UnitSums {
 
     /// Replaces each of `weights` by the mean of its cells, where it has any.
     pub(crate) fn write_means(&self, weights: &mut [f64]) {
-        let units =
-            weights.chunks_exact_mut(self.columns).zip(self.totals.chunks_exact(self.width()));
-        let mut counts = vec![0.0; self.columns];
-        vectorized(
-            #[inline(always)]
-            || {
-                for (weights, totals) in units {
-                    self.write_counts(totals, &mut counts);
-                    for ((weight, total), &count) in weights.iter_mut().zip(totals).zip(&counts) {
-                        *weight = if count > 0.0 { total / count } else { *weight };
+        const TASK_CELLS: usize = 1 << 16;
+        let units = TASK_CELLS.div_ceil(self.columns);
+        let tasks = weights.par_chunks_mut(units * self.columns);
+        tasks.zip(self.totals.par_chunks(units * self.width())).for_each(|(weights, totals)| {
+            let units =
+                weights.chunks_exact_mut(self.columns).zip(totals.chunks_exact(self.width()));
+            let mut counts = vec![0.0; self.columns];
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (weights, totals) in units {
+                        self.write_counts(totals, &mut counts);
+                        for ((weight, total), &count) in weights.iter_mut().zip(totals).zip(&counts)
+                        {
+                            *weight = if count > 0.0 { total / count } else { *weight };
+                        }
                     }
-                }
-            },
-        );
+                },
+            );
+        });
     }
 
     /// Writes the number of cells in each column, given one unit's `totals`.
@@ -134,21 +143,28 @@ impl UnitSums {
 
     /// The mean squared Euclidean distance between a row and its winner.
     pub(crate) fn mean_squared_distance(&self, weights: &[f64]) -> f64 {
-        let units = weights.chunks_exact(self.columns).zip(self.totals.chunks_exact(self.width()));
-        let squares = vectorized(
-            #[inline(always)]
-            || {
-                let mut squares = self.squares;
-                for (weights, totals) in units {
-                    let (sums, hits) = (&totals[..self.columns], totals[self.columns]);
-                    squares += sum_pairs(weights, sums, |w, sum| w * (hits * w - 2.0 * sum));
-                    let gappy = self.gappy_columns.iter().zip(&totals[self.columns + 1..]);
-                    squares -=
-                        gappy.map(|(&at, count)| (hits - count) * weights[at].powi(2)).sum::<f64>();
-                }
-                squares
-            },
-        );
+        let part = |units: Range<usize>| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    let mut squares = 0.0;
+                    for unit in units {
+                        let weights = &weights[unit * self.columns..][..self.columns];
+                        let (sums, counts) =
+                            self.totals[unit * self.width()..].split_at(self.columns);
+                        let hits = counts[0];
+                        squares += sum_pairs(weights, sums, |w, sum| w * (hits * w - 2.0 * sum));
+                        let gappy = self.gappy_columns.iter().zip(&counts[1..]);
+                        squares -= gappy
+                            .map(|(&at, count)| (hits - count) * weights[at].powi(2))
+                            .sum::<f64>();
+                    }
+                    squares
+                },
+            )
+        };
+        let shares = Shares::new(weights.len() / self.columns, 16 * self.width(), 1);
+        let squares = self.squares + shares.reduce(part, |early, late| early + late);
         squares.max(0.0) / self.hits().sum::<f64>()
     }
 }
