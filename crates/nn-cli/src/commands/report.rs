@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use nn_model::data::{Output, Source, Table};
+use nn_model::data::{Output, Source};
 use nn_model::{Model, Monitor, TableOptions};
 use nn_report::ReportOptions;
 
@@ -65,13 +65,6 @@ impl ReportFlag {
 }
 
 impl ReportOutput {
-    /// Copies `table` if a report needs it, because some jobs use theirs up. The result saves the
-    /// report on the model.
-    pub(super) fn on_copy_of(self, table: &Table) -> impl FnOnce(&Model) -> Outcome + use<> {
-        let table = self.0.is_some().then(|| table.clone());
-        |model| table.map_or(Ok(()), |table| self.save(|| nn_report::model_report(model, &table)))
-    }
-
     pub(super) fn save(self, draw: impl FnOnce() -> nn_model::Result<String>) -> Outcome {
         self.0.map_or(Ok(()), |output| Ok(output.save(draw()?.as_bytes())?))
     }

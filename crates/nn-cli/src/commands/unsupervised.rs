@@ -59,12 +59,11 @@ impl Map {
         let units = outputs.optional(self.units.as_ref())?;
         let report = self.report.open(&mut outputs)?;
         let job = MapJob::read(Source::path(self.data), &self.reading, self.options)?;
-        let save_report = report.on_copy_of(job.table());
         let model = files.fit_and_save(console, |monitor, trace| {
             job.fit(monitor, trace).map(|fitted| (fitted.model, Some(fitted.seconds)))
         })?;
         units.map_or(Ok(()), |output| save_table(&model.units(None)?.to_table()?, output))?;
-        save_report(&model)
+        report.save(|| nn_report::model_report(&model, job.table()))
     }
 }
 
@@ -90,10 +89,9 @@ impl Hebb {
         let files = self.files.open(&mut outputs)?;
         let report = self.report.open(&mut outputs)?;
         let job = HebbJob::read(Source::path(self.data), &self.reading, self.options)?;
-        let save_report = report.on_copy_of(job.table());
-        save_report(
-            &files.fit_and_save(console, |monitor, trace| Ok((job.fit(monitor, trace)?, None)))?,
-        )
+        let model =
+            files.fit_and_save(console, |monitor, trace| Ok((job.fit(monitor, trace)?, None)))?;
+        report.save(|| nn_report::model_report(&model, job.table()))
     }
 }
 
