@@ -158,6 +158,7 @@ pub struct HeldOut {
 
 /// One design that was tried.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Trial {
     /// The design, in words.
     pub design: String,

@@ -69,7 +69,7 @@ pub(super) fn search(targets: &Targets, trials: &[Trial]) -> Option<Figure> {
         chosen.map(|trial| trial.rows).min().or(trials.iter().map(|trial| trial.rows).max())?;
     let rank = |trial: &Trial| if trial.share > 0.0 { trial.share } else { -trial.error };
     let bar = |at: usize| {
-        let Trial { design, error, rows, share } = &trials[at];
+        let Trial { design, error, rows, share, .. } = &trials[at];
         let (color, note) = match *share > 0.0 {
             true => (Color::BLUE, format!("{} · {} of the model", figure(*error), percent(*share))),
             false if *rows >= full_rows => (Color::MUTED, figure(*error)),
