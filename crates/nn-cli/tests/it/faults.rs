@@ -100,7 +100,8 @@ fn a_full_disk_is_an_error() {
 fn ctrl_c_saves_the_best_model_so_far() {
     let sandbox = trained(200);
     let endless = "train t.csv --target y --hidden 4 --trainer adam --rate 0.01 --epochs 100000000 --trace - -o saved";
-    let mut child = sandbox.command(endless).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        sandbox.command(endless).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
     assert!(lines.any(|line| line.starts_with("100,")));
     assert!(
