@@ -36,9 +36,10 @@ mod network;
 mod pass;
 mod perceptron;
 mod predict;
-mod predictor;
+
 mod records;
 mod samples;
+mod wide;
 
 pub use config::{Evidence, Init, MlpConfig, Penalty, Trainer};
 pub use descent::{Adam, Backprop, Lbfgs, Loss, Rprop, Schedule, Stream};
@@ -48,5 +49,5 @@ pub use lm::{LevenbergMarquardt, MAX_LM_UNKNOWNS};
 pub use mlp::Mlp;
 pub use network::{Layer, MAX_LAYERS, MAX_WEIGHTS, Network};
 pub use perceptron::{PerceptronConfig, PerceptronRule, PerceptronSummary};
-pub use predictor::Predictor;
+pub use predict::Predictor;
 pub use samples::Samples;

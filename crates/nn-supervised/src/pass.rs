@@ -58,7 +58,19 @@ impl<T: Real> Pass<T> {
 
     /// Computes every layer's outputs, and with `keep_slopes` what the backward pass needs.
     pub(crate) fn forward(&mut self, network: &Network, weights: &[T], keep_slopes: bool) {
-        for index in 0..network.layers.len() {
+        self.sum(network, 0, weights);
+        self.forward_from_sums(network, weights, keep_slopes);
+    }
+
+    /// The same, once the first layer has its sums.
+    pub(crate) fn forward_from_sums(
+        &mut self,
+        network: &Network,
+        weights: &[T],
+        keep_slopes: bool,
+    ) {
+        self.activate(network, 0, keep_slopes);
+        for index in 1..network.layers.len() {
             self.sum(network, index, weights);
             self.activate(network, index, keep_slopes);
         }

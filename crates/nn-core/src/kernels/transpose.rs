@@ -10,29 +10,23 @@ type Tile<T> = [[T; SIDE]; SIDE];
 /// If `out` has more lines than `lines` are wide.
 pub fn transpose<T: Real>(out: LinesMut<T>, lines: LinesRef<T>) {
     assert!(out.shape.count <= lines.width(), "more lines than cells to fill them from");
-    let (count, stride) = (lines.count(), lines.shape.stride);
-    transpose_from(
-        out,
-        count,
-        #[inline(always)]
-        move |line| &lines.cells[line * stride..],
-    );
+    transpose_spaced(out, lines.cells, lines.shape.stride, lines.count());
 }
 
 /// Like [`transpose`], from `rows` rows that lie one after another, with a cell for each line.
+///
+/// # Panics
+/// If `cells` is too short for them. It may go on after them, which spares a copy.
 pub fn transpose_from_rows<T: Real>(out: LinesMut<T>, cells: &[T], rows: usize) {
     let width = out.shape.count;
-    transpose_from(
-        out,
-        rows,
-        #[inline(always)]
-        move |row| &cells[row * width..],
-    );
+    match cells.len() >= rows * width + SIDE {
+        true => transpose_spaced(out, cells, width, rows),
+        false => transpose_spaced(out, &[&cells[..rows * width], &[T::zero(); SIDE]].concat(), width, rows),
+    }
 }
 
-/// `row` gives the cells from a row's first on. A tile may read past the row's end.
-#[inline(always)]
-fn transpose_from<'a, T: Real>(out: LinesMut<T>, rows: usize, row: impl Fn(usize) -> &'a [T]) {
+/// Rows start `stride` cells apart. Each is read in whole tiles, even past its end.
+fn transpose_spaced<T: Real>(out: LinesMut<T>, cells: &[T], stride: usize, rows: usize) {
     vectorized(
         #[inline(always)]
         move || {
@@ -40,31 +34,23 @@ fn transpose_from<'a, T: Real>(out: LinesMut<T>, rows: usize, row: impl Fn(usize
                 for first_cell in (0..out.shape.count).step_by(SIDE) {
                     let mut tile = [[T::zero(); SIDE]; SIDE];
                     // Loops of a fixed length unroll, and leave the tile in registers.
-                    for (offset, cells) in tile.iter_mut().enumerate() {
+                    for (offset, row) in tile.iter_mut().enumerate() {
                         if first_row + offset < rows {
-                            *cells = first_cells(&row(first_row + offset)[first_cell..]);
+                            let start = (first_row + offset) * stride + first_cell;
+                            row.copy_from_slice(&cells[start..start + SIDE]);
                         }
                     }
                     let tile = riffle(&riffle(&riffle(&riffle(&tile))));
-                    for (offset, cells) in tile.iter().enumerate() {
+                    for (offset, line) in tile.iter().enumerate() {
                         if first_cell + offset < out.shape.count {
                             let start = (first_cell + offset) * out.shape.stride + first_row;
-                            out.cells[start..start + SIDE].copy_from_slice(cells);
+                            out.cells[start..start + SIDE].copy_from_slice(line);
                         }
                     }
                 }
             }
         },
     );
-}
-
-#[inline(always)]
-fn first_cells<T: Real>(cells: &[T]) -> [T; SIDE] {
-    #[cold]
-    fn padded<T: Real>(cells: &[T]) -> [T; SIDE] {
-        std::array::from_fn(|at| cells.get(at).copied().unwrap_or_default())
-    }
-    cells.first_chunk().copied().unwrap_or_else(|| padded(cells))
 }
 
 /// Interleaves the two halves of a tile. That rotates the eight bits of each cell's index by one,

@@ -135,6 +135,7 @@ fn every_activation_passes_its_gradient_back_and_learns_its_parameter() {
 
 #[test]
 fn the_gradient_holds_across_blocks_shares_and_whole_vectors() {
+    Case { rows: 9, sizes: &[256, 13, 2], ..PLAIN }.check();
     Case { rows: 300, sizes: &[16, 16, 3], ..PLAIN }.check();
     Case { rows: 30_000, sizes: &[17, 4, 1], ..PLAIN }.check();
 }

@@ -32,6 +32,7 @@ fn all_forms_agree_with_the_formula() {
     let (tanh, linear) = (Activation::TANH, Activation::LINEAR);
     for (rows, model) in [
         (9_001, model(10, &[(30, tanh), (2, linear)], false)),
+        (70, model(300, &[(30, tanh), (9, linear)], false)),
         (5, model(1, &[(1, Activation::LOGISTIC)], false)),
         (150, model(37, &[(16, Activation::RELU), (3, tanh), (19, linear)], true)),
     ] {

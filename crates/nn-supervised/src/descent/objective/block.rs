@@ -12,6 +12,7 @@ use crate::classes::Coding;
 use crate::descent::flushed;
 use crate::descent::loss::{Errors, Loss};
 use crate::pass::{Pass, block_rows, update};
+use crate::wide::{WideLayer, is_wide};
 
 /// Up to this many units, a layer's gradient is faster by dot products along the rows.
 const NARROW_UNITS: usize = 2;
@@ -26,6 +27,7 @@ pub(super) struct Scratch<T> {
     /// One layer's gradient, with a line for each unit.
     products: Lines<T>,
     dots: Vec<f64>,
+    wide: WideLayer<T>,
 }
 
 impl<T: Real> Objective<T> {
@@ -40,6 +42,9 @@ impl<T: Real> Objective<T> {
     ) -> Errors {
         let per_row = T::of(1.0 / batch.len() as f64);
         self.scratch.with(|scratch| {
+            if is_wide(shape) {
+                scratch.wide.load(shape, weights);
+            }
             let mut errors = Errors::default();
             for block in blocks(share, block_rows(shape)) {
                 let is_first = errors.rows == 0;
@@ -73,7 +78,9 @@ impl<T: Real> Objective<T> {
         for (row, at) in block.clone().enumerate() {
             first_inputs.line_mut(row)[..inputs].copy_from_slice(&record(at).inputs[..inputs]);
         }
-        transpose(pass.values[0].part_mut(0..inputs), first_inputs.all());
+        if !is_wide(&self.shape) {
+            transpose(pass.values[0].part_mut(0..inputs), first_inputs.all());
+        }
 
         let wanted = pass.deltas.last_mut().expect("a network has a layer");
         wanted.reshape(outputs, block.len());
@@ -101,7 +108,7 @@ impl<T: Real> Objective<T> {
     /// Runs a loaded block through the network, and leaves `−∂E/∂y` in the output deltas.
     fn forward(
         &self,
-        Scratch { pass, labels, .. }: &mut Scratch<T>,
+        Scratch { pass, labels, first_inputs, turned_lines, wide, .. }: &mut Scratch<T>,
         shape: &Network,
         weights: &[T],
         batch: Batch<T>,
@@ -118,7 +125,10 @@ impl<T: Real> Objective<T> {
             .chunks(block.len().div_ceil(last + 1));
         for index in 0..=last {
             upcoming.next().into_iter().flatten().for_each(|&row| batch.records.prefetch(row));
-            pass.sum(shape, index, weights);
+            match index == 0 && is_wide(shape) {
+                true => wide.sum(&shape.layers[0], first_inputs.all(), turned_lines, pass),
+                false => pass.sum(shape, index, weights),
+            }
             if index == last && self.coding.is_some() {
                 errors.shown = Coding::of(shape.layers[last].activation)
                     .map_or(f64::NAN, |coding| cross_entropy_of_sums(pass, labels, coding));

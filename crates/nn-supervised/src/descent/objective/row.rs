@@ -8,7 +8,7 @@ use super::Objective;
 use crate::Network;
 use crate::descent::flushed;
 use crate::descent::loss::Loss;
-use crate::predictor::softmax_of_row;
+use crate::predict::softmax_of_row;
 use crate::records::Record;
 
 /// Room for one row's signals in each layer.

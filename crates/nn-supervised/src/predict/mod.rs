@@ -1,13 +1,18 @@
-//! Predictions for many rows at once.
+//! Predictions: here for the columns of a matrix, and in the modules for rows.
+
+mod by_rows;
+mod one_row;
 
 use std::ops::Range;
 
-use nn_core::kernels::{prefetch, transpose_from_rows};
+use nn_core::kernels::prefetch;
 use nn_core::nalgebra::{DMatrix, Scalar};
-use nn_core::parallel::{Shares, blocks};
+use nn_core::parallel::{Pool, Shares, blocks};
 use nn_core::{InputError, Real, check, vectorized};
 use rayon::prelude::*;
 
+pub use self::one_row::Predictor;
+pub(crate) use self::one_row::softmax_of_row;
 use crate::Mlp;
 use crate::pass::{BLOCK_ROWS, Pass, block_rows, update};
 
@@ -20,52 +25,6 @@ impl Mlp {
     /// Like [`predict`](Self::predict), in single precision and about twice as fast.
     pub fn predict_f32(&self, inputs: &DMatrix<f32>) -> Result<DMatrix<f32>, InputError> {
         self.predict_columns(inputs)
-    }
-
-    /// Like [`predict`](Self::predict), for `inputs` and `outputs` that are stored row after row.
-    /// It computes in the precision of the inputs.
-    pub fn predict_rows<T: Real>(
-        &self,
-        inputs: &[T],
-        outputs: &mut [f64],
-    ) -> Result<(), InputError> {
-        let (width, count) = (self.network.inputs(), self.network.outputs());
-        let rows = inputs.len().div_ceil(width);
-        check::count("input cells", rows * width, inputs.len())?;
-        check::count("output cells", rows * count, outputs.len())?;
-        let (weights, mut rest) = (self.weights_in::<T>(), outputs);
-        let parts = self.shares(rows).map(|share| {
-            let cells = rest.split_off_mut(..share.len() * count);
-            (share, cells.expect("the shares cover the rows"))
-        });
-        let all_finite = all_parts(parts.collect(), |(share, cells)| {
-            let mut pass = Pass::default();
-            blocks(share.clone(), block_rows(&self.network)).all(|block| {
-                pass.prepare(&self.network, block.len());
-                let lines = pass.values[0].part_mut(0..width);
-                transpose_from_rows(lines, &inputs[block.start * width..], block.len());
-                if !(0..width).all(|input| self.scale_finite(input, block.len(), &mut pass)) {
-                    return false;
-                }
-                pass.forward(&self.network, &weights, false);
-                let cells =
-                    &mut cells[(block.start - share.start) * count..][..block.len() * count];
-                for output in 0..count {
-                    let unscale = self.unscaling::<T, f64>(output);
-                    for (row, &y) in cells.chunks_exact_mut(count).zip(pass.outputs().line(output))
-                    {
-                        row[output] = unscale(y);
-                    }
-                }
-                true
-            })
-        });
-        match all_finite {
-            true => Ok(()),
-            false => {
-                refuse(DMatrix::from_row_iterator(rows, width, inputs.iter().map(|x| x.widen())))
-            }
-        }
     }
 
     fn predict_columns<T: Real + Scalar>(
@@ -81,8 +40,7 @@ impl Mlp {
                 columns.extend(column.split_off_mut(..share.len()));
             }
         }
-        let all_finite = all_parts(parts, |(share, mut columns)| {
-            let mut pass = Pass::default();
+        let all_finite = all_parts(parts, |(share, mut columns), pass: &mut Pass<T>| {
             blocks(share.clone(), block_rows(&self.network)).all(|block| {
                 pass.prepare(&self.network, block.len());
                 for input in 0..inputs.ncols() {
@@ -90,7 +48,7 @@ impl Mlp {
                     prefetch(&column[block.end..share.end.min(block.end + block.len())]);
                     let line = &mut pass.values[0].line_mut(input)[..block.len()];
                     line.copy_from_slice(&column[block.clone()]);
-                    if !self.scale_finite(input, block.len(), &mut pass) {
+                    if !self.scale_finite(input, block.len(), pass) {
                         return false;
                     }
                 }
@@ -143,8 +101,13 @@ impl Mlp {
     }
 }
 
-/// Whether `work` succeeds on every part. A single part wakes no thread.
-fn all_parts<P: Send>(parts: Vec<P>, work: impl Fn(P) -> bool + Sync + Send) -> bool {
+/// Whether `work` succeeds on every part. Each thread has its room, and a single part wakes none.
+fn all_parts<P: Send, Room: Default + Send>(
+    parts: Vec<P>,
+    work: impl Fn(P, &mut Room) -> bool + Sync,
+) -> bool {
+    let rooms = Pool::default();
+    let work = |part| rooms.with(|room| work(part, room));
     if parts.len() == 1 { parts.into_iter().all(work) } else { parts.into_par_iter().all(work) }
 }
 
