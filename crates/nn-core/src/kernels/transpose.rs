@@ -21,7 +21,12 @@ pub fn transpose_from_rows<T: Real>(out: LinesMut<T>, cells: &[T], rows: usize) 
     let width = out.shape.count;
     match cells.len() >= rows * width + SIDE {
         true => transpose_spaced(out, cells, width, rows),
-        false => transpose_spaced(out, &[&cells[..rows * width], &[T::zero(); SIDE]].concat(), width, rows),
+        false => transpose_spaced(
+            out,
+            &[&cells[..rows * width], &[T::zero(); SIDE]].concat(),
+            width,
+            rows,
+        ),
     }
 }
 

@@ -1,11 +1,11 @@
 //! Predictions for many rows that lie one after another.
 
-use nn_core::kernels::{transpose, transpose_from_rows};
+use nn_core::kernels::{prefetch, transpose, transpose_from_rows};
 use nn_core::nalgebra::DMatrix;
 use nn_core::parallel::blocks;
 use nn_core::{InputError, Lines, Real, check, vectorized};
 
-use super::{all_parts, refuse};
+use super::{all_parts, refuse, scale_finite};
 use crate::Mlp;
 use crate::pass::{Pass, block_rows};
 use crate::wide::{WideLayer, is_wide};
@@ -51,14 +51,7 @@ impl Mlp {
                     Some((layer, factors)) => {
                         self.sum_wide(layer, factors, &inputs[..block.len() * width], room)
                     }
-                    None => {
-                        let pass = &mut room.pass;
-                        transpose_from_rows(pass.values[0].part_mut(0..width), inputs, block.len());
-                        let are_finite =
-                            (0..width).all(|at| self.scale_finite(at, block.len(), pass));
-                        pass.sum(&self.network, 0, &weights);
-                        are_finite
-                    }
+                    None => self.sum_narrow(&weights, inputs, block.len(), &mut room.pass),
                 };
                 room.pass.forward_from_sums(&self.network, &weights, false);
                 let first = (block.start - share.start) * count;
@@ -84,24 +77,37 @@ impl Mlp {
     ) -> bool {
         let (offsets, first) = (self.input_scaler.offsets(), &self.network.layers[0]);
         room.scaled.reshape(rows.len() / first.inputs, first.inputs);
-        let mut finite = 0;
-        for (at, row) in rows.chunks_exact(first.inputs).enumerate() {
-            let cells =
-                room.scaled.line_mut(at).iter_mut().zip(row).zip(offsets.iter().zip(factors));
-            finite += vectorized(
-                #[inline(always)]
-                move || {
-                    let mut finite = 0u32;
-                    for ((cell, &value), (offset, factor)) in cells {
-                        finite += u32::from(value.abs() < T::infinity());
-                        *cell = T::of((value.widen() - offset) * factor);
-                    }
-                    finite as usize
-                },
-            );
-        }
+        let are_finite = rows.chunks_exact(first.inputs).enumerate().all(|(at, row)| {
+            let scalings = offsets.iter().copied().zip(factors.iter().copied());
+            let cells = room.scaled.line_mut(at).iter_mut().zip(row).zip(scalings);
+            scale_finite(cells.map(|((cell, &value), scaling)| (cell, value, scaling)))
+        });
         layer.sum(first, room.scaled.all(), &mut room.turned, &mut room.pass);
-        finite == rows.len()
+        are_finite
+    }
+
+    /// The same for the first `rows` of `cells`, which are few enough to be turned into lines.
+    fn sum_narrow<T: Real>(
+        &self,
+        weights: &[T],
+        cells: &[T],
+        rows: usize,
+        pass: &mut Pass<T>,
+    ) -> bool {
+        let width = self.network.inputs();
+        transpose_from_rows(pass.values[0].part_mut(0..width), cells, rows);
+        let mut upcoming = cells[rows * width..].chunks(rows);
+        let are_finite = (0..width).all(|input| {
+            prefetch(upcoming.next().unwrap_or_default());
+            let (line, scaling) =
+                (&mut pass.values[0].line_mut(input)[..rows], self.scaling(input));
+            scale_finite(line.iter_mut().map(move |cell| {
+                let value = *cell;
+                (cell, value, scaling)
+            }))
+        });
+        pass.sum(&self.network, 0, weights);
+        are_finite
     }
 
     /// Writes a block's outputs row after row, in the targets' units.

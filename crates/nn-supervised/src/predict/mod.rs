@@ -46,9 +46,10 @@ impl Mlp {
                 for input in 0..inputs.ncols() {
                     let column = &inputs.as_slice()[input * rows..][..share.end];
                     prefetch(&column[block.end..share.end.min(block.end + block.len())]);
-                    let line = &mut pass.values[0].line_mut(input)[..block.len()];
-                    line.copy_from_slice(&column[block.clone()]);
-                    if !self.scale_finite(input, block.len(), pass) {
+                    let cells =
+                        pass.values[0].line_mut(input).iter_mut().zip(&column[block.clone()]);
+                    let scaling = self.scaling(input);
+                    if !scale_finite(cells.map(move |(cell, &value)| (cell, value, scaling))) {
                         return false;
                     }
                 }
@@ -76,22 +77,9 @@ impl Mlp {
         (0..shares.count()).map(move |share| shares.rows(share))
     }
 
-    /// Scales the first `rows` cells of an input's line. Returns whether they all were finite.
-    fn scale_finite<T: Real>(&self, input: usize, rows: usize, pass: &mut Pass<T>) -> bool {
-        let scaler = &self.input_scaler;
-        let (offset, factor) = (scaler.offsets()[input], scaler.spreads()[input].recip());
-        let line = &mut pass.values[0].line_mut(input)[..rows];
-        vectorized(
-            #[inline(always)]
-            move || {
-                let mut finite = 0u32;
-                for cell in line {
-                    finite += u32::from(cell.abs() < T::infinity());
-                    *cell = T::of((cell.widen() - offset) * factor);
-                }
-                finite as usize == rows
-            },
-        )
+    /// An input's offset, and what it is then multiplied by.
+    fn scaling(&self, input: usize) -> (f64, f64) {
+        (self.input_scaler.offsets()[input], self.input_scaler.spreads()[input].recip())
     }
 
     fn unscaling<T: Real, U: Real>(&self, output: usize) -> impl Fn(T) -> U + Copy + use<T, U> {
@@ -99,6 +87,22 @@ impl Mlp {
         let (offset, spread) = (scaler.offsets()[output], scaler.spreads()[output]);
         move |y| U::of(y.widen() * spread + offset)
     }
+}
+
+/// Writes `(value − offset)·factor` to each cell. Returns whether every value is finite.
+#[inline(always)]
+fn scale_finite<'a, T: Real>(cells: impl Iterator<Item = (&'a mut T, T, (f64, f64))>) -> bool {
+    vectorized(
+        #[inline(always)]
+        move || {
+            let mut faults = 0u32;
+            for (cell, value, (offset, factor)) in cells {
+                faults |= u32::from(!value.is_finite());
+                *cell = T::of((value.widen() - offset) * factor);
+            }
+            faults == 0
+        },
+    )
 }
 
 /// Whether `work` succeeds on every part. Each thread has its room, and a single part wakes none.
