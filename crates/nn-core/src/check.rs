@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 
 use crate::kernels::sum_pairs;
-use crate::vectorized;
+use crate::{Real, vectorized};
 
 /// A setting or a matrix that a learner cannot use. Rows and columns count from 0.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -16,6 +16,8 @@ pub enum InputError {
     Empty { name: &'static str },
     #[error("the {name} hold {value} in row {row}, column {column}")]
     NotFinite { name: &'static str, row: usize, column: usize, value: f64 },
+    #[error("the inputs are so large that the outputs overflow")]
+    Overflow,
     #[error("expected {expected} {name}, got {found}")]
     Count { name: &'static str, expected: usize, found: usize },
     #[error("the limit is {limit} {name}, and this needs {found}")]
@@ -63,11 +65,11 @@ pub fn not_empty(name: &'static str, matrix: &DMatrix<f64>) -> Result<(), InputE
 }
 
 /// Whether no value is infinite or NaN.
-pub fn all_finite(values: &[f64]) -> bool {
+pub fn all_finite<T: Real>(values: &[T]) -> bool {
     // Zero times a value is NaN just when the value is not finite.
     vectorized(
         #[inline(always)]
-        || sum_pairs(values, values, |value, _| 0.0 * value) == 0.0,
+        || sum_pairs(values, values, |value, _| T::zero() * value) == T::zero(),
     )
 }
 

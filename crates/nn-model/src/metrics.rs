@@ -1,7 +1,8 @@
 //! Scores of predictions against the truth.
 
+use nn_core::Moments;
+use nn_core::kernels::find_leaders;
 use nn_core::nalgebra::DMatrix;
-use nn_core::{Moments, vectorized};
 use nn_data::{TargetValues, Targets};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -61,23 +62,9 @@ pub(crate) const LEAST_PROBABILITY: f64 = 1e-15;
 
 /// The position of the largest value in each row; the first, in a tie.
 pub(crate) fn likeliest_classes(probabilities: &DMatrix<f64>) -> Vec<u32> {
-    const BLOCK_ROWS: usize = 512;
-    let (mut classes, rows) = (vec![0; probabilities.nrows()], probabilities.nrows());
-    for (block, classes) in classes.chunks_mut(BLOCK_ROWS).enumerate() {
-        let mut largest = [f64::NEG_INFINITY; BLOCK_ROWS];
-        for (class, column) in (0..).zip(probabilities.as_slice().chunks(rows)) {
-            let cells = classes.iter_mut().zip(&mut largest).zip(&column[block * BLOCK_ROWS..]);
-            vectorized(
-                #[inline(always)]
-                move || {
-                    for ((best, largest), &value) in cells {
-                        (*best, *largest) =
-                            if value > *largest { (class, value) } else { (*best, *largest) };
-                    }
-                },
-            );
-        }
-    }
+    let mut classes = vec![0; probabilities.nrows()];
+    let columns = probabilities.as_slice().chunks(probabilities.nrows().max(1));
+    find_leaders(&mut classes, columns);
     classes
 }
 

@@ -37,22 +37,30 @@ impl Model {
         self.0.clone()
     }
 
-    fn outputs_of<'py, T: Cell + Element>(
+    fn answers_for<'py, T: Cell + Element>(
         &self,
         array: &Bound<'py, PyArray2<T>>,
         columns: &[usize],
+        as_classes: bool,
         threads: usize,
-    ) -> PyResult<Option<Matrix<'py>>> {
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
         let (py, array) = (array.py(), array.try_readonly()?);
         let (rows, by_rows) = (array.shape()[0], array.is_c_contiguous());
         let Ok(cells) = array.as_slice() else { return Ok(None) };
-        let outputs = || self.0.array_outputs(Array { cells, rows, by_rows }, columns);
+        let array = Array { cells, rows, by_rows };
         // Releasing the interpreter and waking a thread would take longer than one row does.
+        if as_classes && rows > 1 {
+            let classes = briefly(py, threads, || self.0.array_classes(array, columns))?;
+            if let Some(classes) = classes {
+                return Ok(Some(classes.into_pyarray(py).into_any()));
+            }
+        }
+        let outputs = || self.0.array_outputs(array, columns);
         let outputs = if rows == 1 { outputs() } else { briefly(py, threads, outputs)? };
         let shaped = |cells: Vec<f64>| {
             let shape = (rows, cells.len() / rows);
             let cells = numpy::ndarray::Array2::from_shape_vec(shape, cells);
-            cells.expect("each row has as many outputs").into_pyarray(py)
+            cells.expect("each row has as many outputs").into_pyarray(py).into_any()
         };
         Ok(outputs.map(shaped))
     }
@@ -133,16 +141,19 @@ impl Model {
     }
 
     /// Rows × outputs for an array whose `columns` are the inputs, which are all numbers. `None`
-    /// leaves the rows to `predict`.
+    /// leaves the rows to `predict`. With `as_classes`, it may give just each row's class.
     fn array_outputs<'py>(
         &self,
         array: &Bound<'py, PyAny>,
         columns: Vec<usize>,
+        as_classes: bool,
         threads: usize,
-    ) -> PyResult<Option<Matrix<'py>>> {
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
         match array.cast::<PyArray2<f64>>() {
-            Ok(array) => self.outputs_of(array, &columns, threads),
-            Err(_) => self.outputs_of(array.cast::<PyArray2<f32>>()?, &columns, threads),
+            Ok(array) => self.answers_for(array, &columns, as_classes, threads),
+            Err(_) => {
+                self.answers_for(array.cast::<PyArray2<f32>>()?, &columns, as_classes, threads)
+            }
         }
     }
 

@@ -6,6 +6,7 @@
 mod combine;
 mod dots;
 mod gaps;
+mod leaders;
 mod least;
 mod prefetch;
 mod row_sums;
@@ -13,6 +14,7 @@ mod transpose;
 
 use pulp::Arch;
 
+pub use self::leaders::find_leaders;
 pub use self::prefetch::prefetch;
 pub use self::transpose::{transpose, transpose_from_rows};
 use crate::{LinesMut, LinesRef, Real};

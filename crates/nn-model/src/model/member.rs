@@ -1,8 +1,11 @@
 //! One learner of a model.
 
+use std::borrow::Cow;
+
+use nn_core::Scaler;
 use nn_core::nalgebra::DMatrix;
 use nn_data::Encoding;
-use nn_supervised::Mlp;
+use nn_supervised::{Activation, Mlp, Network};
 use nn_unsupervised::{CounterNetwork, HebbLayer, Hopfield, Map};
 
 use crate::{Error, Result};
@@ -90,6 +93,21 @@ impl Member {
         (self.log_ceiling.is_none() && mlp.network().has_softmax() == classifies).then_some(mlp)
     }
 
+    /// A network whose outputs are the member's answer, if there can be one.
+    pub(crate) fn as_network(&self, classifies: bool) -> Option<Cow<'_, Mlp>> {
+        match (&self.learner, self.plain_network(classifies)) {
+            (_, Some(mlp)) => Some(Cow::Borrowed(mlp)),
+            (Learner::Network(mlp), _) if classifies => mlp.with_softmax().ok().map(Cow::Owned),
+            (Learner::Hebb(layer), _) => {
+                let (weights, scaler) = (layer.weights().transpose(), layer.scaler().clone());
+                linear_network(weights, scaler, Scaler::identity(layer.components()))
+                    .ok()
+                    .map(Cow::Owned)
+            }
+            _ => None,
+        }
+    }
+
     /// A supervised member's estimates or probabilities for encoded rows.
     pub(crate) fn outputs(&self, encoded: &DMatrix<f64>, classifies: bool) -> Result<DMatrix<f64>> {
         let mut outputs = match &self.learner {
@@ -105,4 +123,16 @@ impl Member {
         }
         Ok(outputs)
     }
+}
+
+/// A layer of linear units without biases, from inputs × units of `weights`.
+pub(crate) fn linear_network(
+    weights: DMatrix<f64>,
+    inputs: Scaler,
+    targets: Scaler,
+) -> Result<Mlp> {
+    let (count, units) = weights.shape();
+    let network = Network::zeros(count, &[(units, Activation::LINEAR)], false)?;
+    let with_biases = weights.insert_row(count, 0.0);
+    Ok(Mlp::new(network.with_weights(with_biases.data.into())?, inputs, targets)?)
 }

@@ -10,6 +10,7 @@ use nn_data::{Coverage, Inputs, Reader, Schema, Source, Table, Targets};
 
 pub use self::ensemble::Ensemble;
 pub(crate) use self::ensemble::{sharpen, stacked};
+pub(crate) use self::member::linear_network;
 pub use self::member::{Learner, Member};
 use crate::{Record, Result, TableOptions};
 

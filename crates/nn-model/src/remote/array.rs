@@ -1,9 +1,11 @@
 //! Predictions straight from a caller's array, a block of rows at a time, with no table between.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
+use nn_core::Real;
+use nn_core::check::all_finite;
 use nn_core::nalgebra::{DMatrix, Scalar};
-use nn_core::{Real, vectorized};
 use nn_data::{Encoding, Kind, Step};
 use nn_supervised::Mlp;
 use rayon::prelude::*;
@@ -83,63 +85,73 @@ impl<T: Cell> Array<'_, T> {
 }
 
 impl Model {
-    /// The [`outputs`](Self::outputs), row after row, for an array whose `columns` are the
-    /// schema's inputs.
+    /// The [`outputs`](Self::outputs) or a Hebbian layer's components, row after row, for an array
+    /// whose `columns` are the schema's inputs.
     ///
-    /// `None` means that the rows need [`predict`](Self::predict): the model has categories or no
-    /// targets, or a cell or an answer is infinite, for which `predict` has the message.
+    /// `None` means that the rows need [`predict`](Self::predict): the model has categories or is of
+    /// another kind, or a cell or an answer is infinite, for which `predict` has the message.
     /// A single row is answered on the calling thread, in double precision.
     ///
     /// # Panics
     /// If the array has no such columns.
     pub fn array_outputs<T: Cell>(&self, array: Array<T>, columns: &[usize]) -> Option<Vec<f64>> {
-        let inputs = &self.schema.inputs;
-        let suits = self.is_supervised()
-            && columns.len() == inputs.len()
-            && inputs.iter().all(|input| input.kind == Kind::Number);
-        if !suits {
+        // A network checks its inputs as it reads them, which spares the usual model several passes.
+        if let Some(mlp) = self.network_for(array, columns) {
+            let mut answers = vec![0.0; array.rows * mlp.network().outputs()];
+            if mlp.predict_rows(array.cells, &mut answers).is_ok() {
+                return (self.classes().is_some() || all_finite(&answers)).then_some(answers);
+            }
+        }
+        if !(self.is_supervised() && self.takes_numbers(columns)) {
             return None;
         }
-        let outputs = output_count(&self.schema.targets);
         if array.rows == 1 {
             let row: Vec<f64> = columns.iter().map(|&column| array.cells[column].widen()).collect();
-            return self.predict_row(&row).ok().filter(|outputs| are_finite(outputs));
+            return self.predict_row(&row).ok().filter(|outputs| all_finite(outputs));
         }
-        let mut answers = vec![0.0; array.rows * outputs];
-        // A network checks its inputs as it reads them, which spares the usual model several passes.
-        if let Some(mlp) = self.network_for(array, columns)
-            && mlp.predict_rows(array.cells, &mut answers).is_ok()
-        {
-            return answers.par_chunks(BLOCK_CELLS).all(are_finite).then_some(answers);
-        }
+        let outputs = output_count(&self.schema.targets);
         let widths = self.ensemble.members.iter().map(|member| member.encoding.width());
         let block_rows = (BLOCK_CELLS / widths.max()?).clamp(BLOCK_ROWS.0, BLOCK_ROWS.1);
+        let mut answers = vec![0.0; array.rows * outputs];
         let fill = |(block, answers): (usize, &mut [f64])| {
             let rows = block * block_rows..block * block_rows + answers.len() / outputs;
             let mean = self.block_outputs(&array.gather(rows, columns))?;
             for (output, column) in mean.as_slice().chunks_exact(mean.nrows()).enumerate() {
                 answers.chunks_exact_mut(outputs).zip(column).for_each(|(row, &y)| row[output] = y);
             }
-            are_finite(answers).then_some(())
+            all_finite(answers).then_some(())
         };
         answers.par_chunks_mut(block_rows * outputs).enumerate().try_for_each(fill)?;
         Some(answers)
     }
 
-    /// The network that gives the model's answers for the array's rows as they are, if one does.
-    fn network_for<T: Cell>(&self, array: Array<T>, columns: &[usize]) -> Option<&Mlp> {
+    /// A classifier's likeliest class for each row, if it has a quicker way than through
+    /// [`array_outputs`](Self::array_outputs).
+    pub fn array_classes<T: Cell>(&self, array: Array<T>, columns: &[usize]) -> Option<Vec<u32>> {
+        let (mlp, mut classes) = (self.network_for(array, columns)?, vec![0; array.rows]);
+        mlp.classify_rows(array.cells, &mut classes).ok().map(|()| classes)
+    }
+
+    fn takes_numbers(&self, columns: &[usize]) -> bool {
+        let inputs = &self.schema.inputs;
+        columns.len() == inputs.len() && inputs.iter().all(|input| input.kind == Kind::Number)
+    }
+
+    /// A network that gives the model's answers for the array's rows as they are, if there is one.
+    fn network_for<T: Cell>(&self, array: Array<T>, columns: &[usize]) -> Option<Cow<'_, Mlp>> {
         let [only] = &self.ensemble.members[..] else { return None };
         let is_direct = array.by_rows
+            && array.rows > 1
             && columns.iter().copied().eq(0..array.cells.len() / array.rows)
+            && self.takes_numbers(columns)
             && self.ensemble.sharpness == 1.0
             && changes_nothing(&only.encoding, columns.len());
-        let is_precise =
-            |mlp: &&Mlp| size_of::<T>() == size_of::<f64>() || suits_single_precision(mlp);
-        only.plain_network(self.classes().is_some()).filter(|mlp| is_direct && is_precise(mlp))
+        let network = is_direct.then(|| only.as_network(self.classes().is_some()))??;
+        (size_of::<T>() == size_of::<f64>() || suits_single_precision(&network)).then_some(network)
     }
 
     fn block_outputs<T: Cell>(&self, inputs: &DMatrix<T>) -> Option<DMatrix<f64>> {
-        let is_complete = are_finite(inputs.as_slice());
+        let is_complete = all_finite(inputs.as_slice());
         if !is_complete && inputs.iter().any(|cell| cell.is_infinite()) {
             return None;
         }
@@ -158,13 +170,6 @@ impl Model {
         sharpen(&mut mean, self.ensemble.sharpness);
         Some(mean)
     }
-}
-
-fn are_finite<T: Real>(cells: &[T]) -> bool {
-    vectorized(
-        #[inline(always)]
-        || cells.iter().fold(true, |all, cell| all & (cell.abs() < T::infinity())),
-    )
 }
 
 /// Whether rows with no missing cell are their own encoding.

@@ -17,12 +17,13 @@ mod seen;
 
 use std::io::Write;
 
-use nn_core::check;
+use nn_core::{Moments, check};
 use nn_data::{Bounds, Coverage, ReadAs, Roles, Schema, Source, Split, Table};
 use nn_supervised::FitError;
 
 use self::assess::{Assessment, Tested, fit_linear, learning_curve, test_splits};
 pub use self::cv::{CrossValidation, CvOptions};
+use self::encoded::selected;
 pub use self::options::{
     CounterForm, DayOrder, Effort, ErrorFunction, ModelKind, OutputActivation, Regularize,
     Schedule, Start, Task, TrainOptions, TrainerName, Validation,
@@ -290,19 +291,19 @@ impl TrainJob {
     /// What the training rows cover, and those of a resumed model before them.
     fn coverage(&self, train: Part) -> Result<Coverage> {
         let Problem { schema, inputs, .. } = train.problem;
-        let fitted = Coverage::fit(schema, inputs, train.selection());
-        let Some(model) = &self.resumed else { return Ok(fitted) };
+        let Some(model) = &self.resumed else {
+            return Ok(Coverage::fit(schema, inputs, train.selection()));
+        };
         // The margins of a few new rows are wide guesses, so only their own values widen the bounds.
+        let (selection, mut room) = (train.selection(), vec![0.0; train.rows.len()]);
         let widen = |((old, column), input): ((&Bounds, &[f64]), &nn_data::Input)| {
-            let values = train
-                .rows
-                .iter()
-                .map(|&row| column[row as usize])
-                .filter(|_| input.kind == nn_data::Kind::Number);
-            values.fold(*old, |Bounds { low, high }, value| Bounds {
-                low: low.min(value),
-                high: high.max(value),
-            })
+            let new = match input.kind {
+                nn_data::Kind::Number => {
+                    Moments::of(selected(column, selection, 0..room.len(), &mut room))
+                }
+                _ => Moments::EMPTY,
+            };
+            Bounds { low: old.low.min(new.min), high: old.high.max(new.max) }
         };
         let bounds =
             model.coverage.bounds().iter().zip(inputs.columns()).zip(&schema.inputs).map(widen);

@@ -4,10 +4,11 @@
 use nn_core::linalg::{Cholesky, Operand, add_gram, product};
 use nn_core::nalgebra::DMatrix;
 use nn_core::{Moments, Scaler};
-use nn_supervised::{Activation, Mlp, Network};
+use nn_supervised::Mlp;
 
 use super::encoded::Encoded;
 use crate::Result;
+use crate::model::linear_network;
 
 /// The most rows or columns, whichever are fewer, for which the direct solution is quick.
 pub(super) const MAX_SIZE: usize = 1_500;
@@ -60,7 +61,5 @@ pub(super) fn fit(encoded: Encoded) -> Result<Mlp> {
             best = (score(error, fitted), slopes);
         }
     }
-    let network = Network::zeros(columns, &[(y.ncols(), Activation::LINEAR)], false)?;
-    let with_biases = best.1.insert_row(columns, 0.0);
-    Ok(Mlp::new(network.with_weights(with_biases.data.into())?, input_scaler, target_scaler)?)
+    linear_network(best.1, input_scaler, target_scaler)
 }

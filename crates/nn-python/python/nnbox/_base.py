@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from . import _cells, _native
-from ._cells import Data, Floats
+from ._cells import FLOAT_TYPES, Data, Floats, Numbers
 from ._layout import Layout, reserved_name
 from ._options import Options, options_of, own_words, reworded, thread_count, words
 from ._report import Report
@@ -180,7 +180,35 @@ class Estimator(BaseEstimator):
             self.feature_names_in_ = np.array(layout.names, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
+        self._columns = None if layout.missing_words else self._columns_among(layout.names)
         return self
+
+    def _columns_among(self, names: list[str]) -> list[int] | None:
+        """Where the inputs stand among `names`, if they are all there and all numbers."""
+        position, inputs = {name: at for at, name in enumerate(names)}, self._layout.inputs
+        if any(inputs.values()) or not inputs.keys() <= position.keys():
+            return None
+        return [position[name] for name in inputs]
+
+    def _array_outputs(self, X: Data, as_classes: bool = False) -> NDArray[Any] | None:
+        """The model's outputs, if it can take `X` as one array of numbers, without a table."""
+        model, cells, columns = self._fitted(), X, self._columns
+        if not (
+            type(X) is np.ndarray
+            and X.shape[1:] == (self.n_features_in_,)
+            and X.dtype in FLOAT_TYPES
+            and X.flags.aligned
+            and len(X) > 0
+        ):
+            match self._layout.read(X) if columns is not None else None:
+                case [Numbers(names, cells, _)]:
+                    columns = self._columns_among(names)
+                case _:
+                    columns = None
+        if columns is None:
+            return None
+        cells = cells if cells.flags.forc else np.ascontiguousarray(cells)
+        return model.array_outputs(cells, columns, as_classes, thread_count(self.n_jobs))
 
     def _lazily(
         self,

@@ -10,9 +10,9 @@ from sklearn.utils import Tags
 
 from . import _cells, _native
 from ._base import Estimator
-from ._cells import FLOAT_TYPES, Data, Floats, Numbers
+from ._cells import Data, Floats
 from ._layout import Classes, Layout
-from ._options import Options, own_words, thread_count
+from ._options import Options, own_words
 
 
 def given(**roles: Data) -> dict[str, Data]:
@@ -49,39 +49,14 @@ class Supervised(Estimator):
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None")
 
-    def _adopt(self, model: _native.Model, layout: Layout) -> Self:
-        super()._adopt(model, layout)
-        self._columns = None if layout.missing_words else self._columns_among(layout.names)
-        return self
+    def _outputs(self, X: Data, as_classes: bool = False) -> NDArray[Any]:
+        """Rows × the model's outputs: its estimates, or the probabilities of its classes.
 
-    def _columns_among(self, names: list[str]) -> list[int] | None:
-        """Where the inputs stand among `names`, if they are all there and all numbers."""
-        position, inputs = {name: at for at, name in enumerate(names)}, self._layout.inputs
-        if any(inputs.values()) or not inputs.keys() <= position.keys():
-            return None
-        return [position[name] for name in inputs]
-
-    def _outputs(self, X: Data) -> Floats:
-        """Rows × the model's outputs: its estimates, or the probabilities of its classes."""
-        model, threads = self._fitted(), thread_count(self.n_jobs)
-        cells, columns = X, self._columns
-        if not (
-            type(X) is np.ndarray
-            and X.shape[1:] == (self.n_features_in_,)
-            and X.dtype in FLOAT_TYPES
-            and X.flags.aligned
-            and len(X) > 0
-        ):
-            match self._layout.read(X) if columns is not None else None:
-                case [Numbers(names, cells, _)]:
-                    columns = self._columns_among(names)
-                case _:
-                    columns = None
-        if columns is not None:
-            cells = cells if cells.flags.forc else np.ascontiguousarray(cells)
-            outputs = model.array_outputs(cells, columns, threads)
-            if outputs is not None:
-                return outputs
+        With `as_classes`, the answer may be just the position of each row's likeliest class.
+        """
+        outputs = self._array_outputs(X, as_classes)
+        if outputs is not None:
+            return outputs
         answers, classes = list(self.predict_columns(X).values()), self._layout.classes
         wanted = slice(1, 1 + len(classes.texts)) if classes else slice(len(self._layout.targets))
         return np.array(answers[wanted]).T
@@ -136,10 +111,9 @@ class Classifier(ClassifierMixin, Supervised):
         if type(X) is not np.ndarray and _cells.is_dask(X):
             lazy: NDArray[Any] = self._lazily(self.predict, X, self.classes_.dtype)
             return lazy
-        chances = self.predict_proba(X)
-        # NumPy's argmax is slow on very short rows.
-        chosen = chances[:, 1] > chances[:, 0] if chances.shape[1] == 2 else chances.argmax(1)
-        return self.classes_.take(chosen)
+        # A tie goes to the first of `classes_`, which the model may have in another order.
+        chosen = self._outputs(X, as_classes=True) if self._order is None else self.predict_proba(X)
+        return np.asarray(self.classes_.take(chosen if chosen.ndim == 1 else chosen.argmax(1)))
 
     def predict_proba(self, X: Data) -> Floats:
         """Rows × classes of probabilities. For a Dask collection, the answer is a Dask array."""

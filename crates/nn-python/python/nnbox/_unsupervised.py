@@ -198,6 +198,8 @@ class HebbianPCA(_Projection):
 
     def transform(self, X: Data) -> Floats:
         """The components of each row."""
+        if (components := self._array_outputs(X)) is not None:
+            return components
         return np.column_stack(list(self.predict_columns(X).values()))
 
     def score(self, X: Data, y: Data = None) -> float:

@@ -1,14 +1,14 @@
 //! Predictions for many rows that lie one after another.
 
-use nn_core::kernels::{prefetch, transpose, transpose_from_rows};
+use nn_core::kernels::{find_leaders, prefetch, transpose, transpose_from_rows};
 use nn_core::nalgebra::DMatrix;
 use nn_core::parallel::blocks;
 use nn_core::{InputError, Lines, Real, check, vectorized};
 
 use super::{all_parts, refuse, scale_finite};
-use crate::Mlp;
 use crate::pass::{Pass, block_rows};
 use crate::wide::{WideLayer, is_wide};
+use crate::{FitError, Mlp};
 
 /// Room for a block whose rows lie one after another.
 #[derive(Default)]
@@ -26,13 +26,41 @@ impl Mlp {
         inputs: &[T],
         outputs: &mut [f64],
     ) -> Result<(), InputError> {
-        let (width, count) = (self.network.inputs(), self.network.outputs());
+        self.answer_rows(inputs, outputs, self.network.outputs(), |room, cells| {
+            self.write_rows(room, cells)
+        })
+    }
+
+    /// A classifier's likeliest class for each row. It takes `inputs` as
+    /// [`predict_rows`](Self::predict_rows) does, and is quicker.
+    pub fn classify_rows<T: Real>(
+        &self,
+        inputs: &[T],
+        classes: &mut [u32],
+    ) -> Result<(), FitError> {
+        // Softmax keeps the order of its sums.
+        let mut sums = self.with_softmax()?;
+        sums.network.softmax = false;
+        Ok(sums.answer_rows(inputs, classes, 1, |room, classes| {
+            let outputs = room.pass.outputs();
+            find_leaders(classes, (0..outputs.count()).map(|output| outputs.line(output)));
+        })?)
+    }
+
+    /// Passes each block through the network, and has `write` give `count` answers for each row.
+    fn answer_rows<T: Real, A: Send>(
+        &self,
+        inputs: &[T],
+        mut answers: &mut [A],
+        count: usize,
+        write: impl Fn(&mut RowRoom<T>, &mut [A]) + Sync,
+    ) -> Result<(), InputError> {
+        let (width, weights) = (self.network.inputs(), self.weights_in::<T>());
         let rows = inputs.len().div_ceil(width);
         check::count("input cells", rows * width, inputs.len())?;
-        check::count("output cells", rows * count, outputs.len())?;
-        let (weights, mut rest) = (self.weights_in::<T>(), outputs);
+        check::count("cells for the answers", rows * count, answers.len())?;
         let parts = self.shares(rows).map(|share| {
-            let cells = rest.split_off_mut(..share.len() * count);
+            let cells = answers.split_off_mut(..share.len() * count);
             (share, cells.expect("the shares cover the rows"))
         });
         let wide = is_wide(&self.network).then(|| {
@@ -55,16 +83,17 @@ impl Mlp {
                 };
                 room.pass.forward_from_sums(&self.network, &weights, false);
                 let first = (block.start - share.start) * count;
-                self.write_rows(room, &mut cells[first..][..block.len() * count]);
-                are_finite
+                write(room, &mut cells[first..][..block.len() * count]);
+                let outputs = room.pass.outputs();
+                let is_finite = |output| check::all_finite(&outputs.line(output)[..block.len()]);
+                are_finite && (0..outputs.count()).all(is_finite)
             })
         });
-        match all_finite {
-            true => Ok(()),
-            false => {
-                refuse(DMatrix::from_row_iterator(rows, width, inputs.iter().map(|x| x.widen())))
-            }
+        if !all_finite {
+            refuse(DMatrix::from_row_iterator(rows, width, inputs.iter().map(|x| x.widen())))?;
+            return Err(InputError::Overflow);
         }
+        Ok(())
     }
 
     /// Scales `rows`, and makes the first layer's sums. Returns whether every cell was finite.

@@ -43,6 +43,12 @@ fn all_forms_agree_with_the_formula() {
         let (mut by_rows, mut narrow_rows) = (vec![0.0; bulk.len()], vec![0.0; bulk.len()]);
         model.predict_rows(x.transpose().as_slice(), &mut by_rows).unwrap();
         model.predict_rows(x.transpose().map(|x| x as f32).as_slice(), &mut narrow_rows).unwrap();
+        if model.network().has_softmax() {
+            let mut chosen = vec![0; rows];
+            model.classify_rows(x.transpose().as_slice(), &mut chosen).unwrap();
+            let likeliest = bulk.row_iter().map(|row| row.transpose().imax() as u32);
+            assert_eq!(chosen, likeliest.collect::<Vec<_>>());
+        }
         for row in 0..rows {
             let (inputs, mut found) = (x.row(row).transpose(), vec![0.0; outputs]);
             let wanted = unit_by_unit(model.network(), inputs.as_slice());
