@@ -113,7 +113,8 @@ class Classifier(ClassifierMixin, Supervised):
             return lazy
         # A tie goes to the first of `classes_`, which the model may have in another order.
         chosen = self._outputs(X, as_classes=True) if self._order is None else self.predict_proba(X)
-        return np.asarray(self.classes_.take(chosen if chosen.ndim == 1 else chosen.argmax(1)))
+        positions: NDArray[Any] = chosen if chosen.ndim == 1 else chosen.argmax(1)
+        return self.classes_.take(positions)
 
     def predict_proba(self, X: Data) -> Floats:
         """Rows × classes of probabilities. For a Dask collection, the answer is a Dask array."""
