@@ -34,6 +34,7 @@ COMPARISONS = {
     "reading": reading.tables,
     "shapes-reading": reading.breadth,
     "shapes-predict": prediction.breadth,
+    "shapes-unsupervised": breadth_unsupervised.jobs,
     "threads": threads.second_thread,
     "python-batches": estimators.batches,
     "python-perceptrons": estimators.perceptrons,

@@ -11,23 +11,6 @@ pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
     Arch::new().dispatch(work)
 }
 
-/// Asks the processor to bring `cells` into its cache.
-#[inline(always)]
-#[allow(unsafe_code, unused_variables)]
-pub(crate) fn prefetch<T>(cells: &[T]) {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        let bytes = cells.as_ptr_range();
-        let (mut line, end) = (bytes.start.cast::<i8>().map_addr(|at| at & !63), bytes.end.cast());
-        while line < end {
-            // SAFETY: every x86-64 processor has this hint, and it may be given any address.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(line) };
-            line = line.wrapping_add(64);
-        }
-    }
-}
-
 /// The vector operations of one float type, so that a kernel is written once for both.
 pub(crate) trait Lane: crate::Real + bytemuck::Pod {
     type Vector<S: Simd>: bytemuck::Pod;

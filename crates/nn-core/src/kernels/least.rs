@@ -7,7 +7,8 @@ use std::array::from_fn;
 
 use pulp::{Simd, WithSimd};
 
-use crate::simd::{Lane, prefetch};
+use super::prefetch;
+use crate::simd::Lane;
 use crate::{LINE_ALIGNMENT, LinesRef};
 
 /// In each lane, the least value so far, and the position at which its vector began.
