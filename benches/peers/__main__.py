@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from threadpoolctl import threadpool_info
 
 from . import (
+    breadth_unsupervised,
     estimators,
     first_order,
     levenberg_marquardt,
