@@ -15,6 +15,9 @@ use crate::parallel::{Pool, Shares};
 
 /// The most rows that are searched together.
 const GROUP_ROWS: usize = 2048;
+/// Even a small table has this many groups for the threads to share, if they can be this large.
+const MIN_GROUPS: usize = 16;
+const MIN_GROUP_ROWS: usize = 48;
 /// Fewer rows do not repay a ball of their own.
 const MIN_BALL_ROWS: usize = 32;
 /// With fewer units, measuring them all is quicker than ruling some out.
@@ -23,8 +26,8 @@ const MIN_UNITS_FOR_BOUNDS: usize = 64;
 const FIRST_ROWS: usize = 12;
 /// Copying all units into a panel costs as much as measuring them against this many rows.
 const COPYING_COST: usize = 12;
-/// With more weights, a sum as large as they are no longer stays in a core's own cache.
-const CACHED_WEIGHTS: usize = 100_000;
+/// About so many numbers stay in a core's own cache.
+const CACHED_CELLS: usize = 100_000;
 
 /// Rows whose nearest units are wanted again and again.
 ///
@@ -47,6 +50,8 @@ pub struct RowIndex<T> {
 #[derive(Debug)]
 struct Group<T> {
     places: Range<usize>,
+    /// The group goes whole to the share of the rows that holds this number.
+    turn: usize,
     ball: Option<Ball<T>>,
 }
 
@@ -78,14 +83,26 @@ impl<T: Real> Units<'_, T> {
     }
 }
 
-/// Cuts the order into groups. Runs of rows of these `sizes` stay apart.
-fn groups<T>(sizes: &[usize]) -> Vec<Group<T>> {
+/// Cuts the order into groups of at `most` so many rows. Runs of these `sizes` stay apart.
+fn groups<T>(sizes: &[usize], most: usize) -> Vec<Group<T>> {
+    let most = most.min(sizes.iter().sum::<usize>().div_ceil(MIN_GROUPS)).max(MIN_GROUP_ROWS);
     let (mut groups, mut start) = (Vec::new(), 0);
     for size in sizes {
-        let parts = size.div_ceil(GROUP_ROWS);
+        let parts = size.div_ceil(most);
         let edge = |part: usize| start + size * part / parts;
-        groups.extend((0..parts).map(|at| Group { places: edge(at)..edge(at + 1), ball: None }));
+        groups.extend((0..parts).map(|at| Group {
+            places: edge(at)..edge(at + 1),
+            turn: 0,
+            ball: None,
+        }));
         start += size;
+    }
+    // Groups that stand together cost alike, so they are dealt out among the shares.
+    let (mut dealt, mut rows) = (Vec::from_iter(0..groups.len()), 0);
+    dealt.sort_unstable_by_key(|at| at.reverse_bits());
+    for at in dealt {
+        groups[at].turn = rows + groups[at].places.len() / 2;
+        rows += groups[at].places.len();
     }
     groups
 }
@@ -95,7 +112,7 @@ impl<T: Real> RowIndex<T> {
     pub fn new(cells: Vec<T>, columns: usize, complete: Vec<u32>, gapped: &[u32]) -> Self {
         let (complete, mut order) = (complete.len(), complete);
         order.extend(gapped);
-        let (groups, scratch) = (groups(&[complete, gapped.len()]), Pool::default());
+        let (groups, scratch) = (groups(&[complete, gapped.len()], GROUP_ROWS), Pool::default());
         Self {
             cells,
             columns,
@@ -136,6 +153,10 @@ impl<T: Real> RowIndex<T> {
             self.sketches = Sketches::new(rows, &self.order);
         }
         let (complete, gapped) = self.order.split_at_mut(self.complete);
+        if self.sketches.is_some() {
+            // Wide rows are visited in short runs, while the search has left them in the cache.
+            self.groups = groups(&[complete.len(), gapped.len()], CACHED_CELLS / 2 / self.columns);
+        }
         if complete.len() + gapped.len() < gather::MIN_ROWS {
             return;
         }
@@ -147,7 +168,7 @@ impl<T: Real> RowIndex<T> {
                 .for_each(|(part, _)| _ = by_pivots(sketches.table(), (part, false), units));
             return;
         }
-        self.groups = groups(&parts.map(|part| gather(rows, part, units)).concat());
+        self.groups = groups(&parts.map(|part| gather(rows, part, units)).concat(), GROUP_ROWS);
         let mut rest = &mut self.order[..];
         let rows_of = |group: &Group<T>| rest.split_off_mut(..group.places.len());
         let members: Vec<_> = self.groups.iter().filter_map(rows_of).collect();
@@ -174,7 +195,7 @@ impl<T: Real> RowIndex<T> {
         let (rows, count) = (self.order.len(), weights.len() / self.columns);
         assert!((1..=count).contains(&ranks), "{ranks} ranks among {count} units");
         // Enough rows to repay a sum of their own, but a few shares even of a small table.
-        let fewest_shares = if weights.len() > CACHED_WEIGHTS { 2 } else { 4 };
+        let fewest_shares = if weights.len() > CACHED_CELLS { 2 } else { 4 };
         let min_rows = (weights.len() / 16).max(4096).min(rows / fewest_shares).max(count);
         let shares = Shares::new(rows, weights.len() + 16 * self.columns + 256, min_rows);
         let weights = Table { cells: weights, columns: self.columns };
@@ -182,30 +203,14 @@ impl<T: Real> RowIndex<T> {
         let sketched = sketches.map(|sketches| sketches.panel(weights));
         let (lanes, panel) = Default::default();
         let units = Units { weights, ranks, metric, sketched, lanes, panel };
-        // Wide rows are visited in short runs, while the search has left them in the cache.
-        let run = if units.sketched.is_some() {
-            (CACHED_WEIGHTS / 2 / self.columns).max(48)
-        } else {
-            rows
-        };
         let part = |share: Range<usize>| {
             let mut sum = start();
-            let first = self.groups.partition_point(|group| group.places.end <= share.start);
             self.scratch.with(|scratch| {
-                let groups = self.groups[first..].iter();
-                for group in groups.take_while(|group| group.places.start < share.end) {
-                    // A ball is filtered once, so it goes whole to the share in which it starts.
-                    let Range { start, end } = group.places;
-                    let places = match group.ball {
-                        Some(_) if start < share.start => continue,
-                        Some(_) => start..end,
-                        None => start.max(share.start)..end.min(share.end),
-                    };
-                    let have_gaps = start >= self.complete;
-                    for rows in self.order[places].chunks(run) {
-                        self.search((rows, have_gaps), group.ball.as_ref(), &units, scratch);
-                        visit(&mut sum, Found { rows, have_gaps, units: &scratch.found });
-                    }
+                for group in self.groups.iter().filter(|group| share.contains(&group.turn)) {
+                    let rows = &self.order[group.places.clone()];
+                    let have_gaps = group.places.start >= self.complete;
+                    self.search((rows, have_gaps), group.ball.as_ref(), &units, scratch);
+                    visit(&mut sum, Found { rows, have_gaps, units: &scratch.found });
                 }
             });
             sum

@@ -89,7 +89,6 @@ impl CounterConfig {
         observer: &mut dyn Observer,
     ) -> Result<FittedNetwork, Error> {
         check::not_empty("inputs", inputs)?;
-        check::finite_or_missing("inputs", inputs.as_slice(), inputs.nrows())?;
         let wanted = Wanted::new(targets, inputs.nrows())?;
         let (count, classes) = (wanted.count, matches!(targets, Targets::Classes { .. }));
 

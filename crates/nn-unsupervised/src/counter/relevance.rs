@@ -20,12 +20,9 @@ pub(super) fn scaler(inputs: &DMatrix<f64>, wanted: Wanted) -> Result<Scaler, In
     let stride = rows.div_ceil(SAMPLE_ROWS);
     let outputs = wanted.spreads(stride);
     let relevance_of = |(column, cells): (usize, &[f64])| {
-        let cells = cells.iter().enumerate().step_by(stride);
-        correlation_ratio(
-            cells.map(|(row, &cell)| (row, by_range.scale(column, cell))),
-            wanted,
-            &outputs,
-        )
+        let (least, factor) = (by_range.offsets()[column], by_range.spreads()[column].recip());
+        let sample = (0..rows).step_by(stride).map(|row| (row, (cells[row] - least) * factor));
+        correlation_ratio(sample, wanted, &outputs)
     };
     let columns = inputs.as_slice().par_chunks_exact(rows).with_min_len(SAMPLE_ROWS.div_ceil(rows));
     let relevances: Vec<f64> = columns.enumerate().map(relevance_of).collect();
@@ -47,8 +44,11 @@ fn correlation_ratio(
     outputs: &[(f64, f64)],
 ) -> f64 {
     let (mut sums, mut sizes) = (vec![0.0; BINS * wanted.count], [0.0f64; BINS]);
-    for (row, cell) in cells.filter(|(_, cell)| !cell.is_nan()) {
-        let bin = ((cell * BINS as f64) as usize).min(BINS - 1);
+    for (row, cell) in cells {
+        if cell.is_nan() {
+            continue;
+        }
+        let bin = usize::from((cell * BINS as f64) as u8).min(BINS - 1);
         wanted.add_to(row, &mut sums[bin * wanted.count..]);
         sizes[bin] += 1.0;
     }

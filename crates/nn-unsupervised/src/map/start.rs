@@ -72,7 +72,9 @@ fn on_principal_plane(
         if [grid.columns(), grid.rows()][axis] > 1 {
             for (unit, place) in weights.chunks_exact_mut(mean.len()).zip(places) {
                 let step = (place - spread.mean) / spread.deviation * variance.sqrt();
-                unit.iter_mut().zip(&direction).for_each(|(weight, part)| *weight += step * part);
+                unit.iter_mut()
+                    .zip(direction.as_slice())
+                    .for_each(|(weight, part)| *weight += step * part);
             }
         }
     }

@@ -27,7 +27,11 @@ impl UnitSums {
     /// The sums of no rows.
     pub(super) fn zeros(units: usize, frame: &Frame) -> Self {
         let (columns, gappy_columns) = (frame.columns(), frame.gappy_columns.clone());
-        let totals = vec![0.0; units * (columns + 1 + gappy_columns.len())];
+        let len = units * (columns + 1 + gappy_columns.len());
+        // Zeros that the system supplies would fault twice, when read and when written. The hint
+        // keeps the compiler from asking for those.
+        let mut totals = std::hint::black_box(Vec::with_capacity(len));
+        totals.resize(len, 0.0);
         Self { totals, squares: 0.0, columns, gappy_columns }
     }
 
