@@ -73,7 +73,10 @@ impl<'s, 'a> Body<'s, 'a> {
             let hashed = rows.iter().position(|row| row.cell(0) == "#" && is_full(row));
             plain.into_iter().chain(hashed).min().unwrap_or(0)
         };
-        let wordy = first_values.and_then(|end| self.header_above(end));
+        let wordy = first_values.and_then(|end| {
+            let insists = has_header == Some(true);
+            self.header_above(end).or((0..end).rfind(|&at| insists && self.could_name_columns(at)))
+        });
         let top = match (starts_at_top, wordy, first_values) {
             (true, ..) => 0,
             (_, Some(header), _) => header,
@@ -188,14 +191,22 @@ impl<'s, 'a> Body<'s, 'a> {
         (is_full || is_corner).then_some(names)
     }
 
+    fn could_name_columns(&self, at: usize) -> bool {
+        !self.is_data(at) && self.names_in(&self.sample.rows[at]).is_some()
+    }
+
     /// The header among the rows above the data, where titles, names of groups of columns and
     /// units may stand as well.
     fn header_above(&self, end: usize) -> Option<usize> {
         let rows = &self.sample.rows;
         let could_be_header = |&at: &usize| {
-            !self.is_data(at)
-                && !self.repeats_a_label(&rows[at])
-                && self.names_in(&rows[at]).is_some()
+            // A column's name can be one of its labels, such as `control`, by chance.
+            let cells = || self.valued_cells(&rows[at]);
+            let words: HashSet<_> =
+                cells().filter(|cell| self.content(cell) == Content::Word).collect();
+            let is_all_names =
+                words.len() > 1 && words.len() == cells().count() && !is_mistyped_data(cells());
+            self.could_name_columns(at) && (is_all_names || !self.repeats_a_label(&rows[at]))
         };
         let mut candidates = (0..end).rev().filter(could_be_header);
         let mut best = candidates.next()?;

@@ -252,8 +252,10 @@ impl Inference<'_> {
             name.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word))
         };
         // Spreadsheets count days from 1900, and clocks count seconds from 1970.
-        let is_serial_date = has_word(&["date", "day", "datetime", "timestamp"])
-            && present().all(|value| value > 20_000.0);
+        let is_named_as_date = name == "day"
+            || (has_word(&["date", "datetime", "timestamp"]) && !has_word(&["to", "per"]));
+        let is_serial_date = is_named_as_date
+            && present().all(|value| (20_000.0..80_000.0).contains(&value) || value > 1e8);
         let is_row_number = (has_word(&["id"]) || ["index", "row", "#"].contains(&name.as_str()))
             && numbers.is_sorted_by(|a, b| a < b)
             && present().all(|value| value.fract() == 0.0);

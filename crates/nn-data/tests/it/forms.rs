@@ -273,3 +273,11 @@ fn utf16_needs_its_mark_and_other_encodings_their_name() {
     let latin = ReadOptions { encoding: Some("latin1".into()), ..ReadOptions::default() };
     assert_eq!(shown(&try_read(*b"Gr\xf6\xdfe,x\n1,2\n", &latin).unwrap()), expected);
 }
+
+#[test]
+fn a_column_may_be_named_as_one_of_its_labels() {
+    assert_reads("x,y,c\n1,2,a\n2,3,c\n3,5,c\n", "x=[1.0, 2.0, 3.0] y=[2.0, 3.0, 5.0] c=[a, c, c]");
+    let insisting = ReadOptions { header: Some(true), ..ReadOptions::default() };
+    let table = crate::try_read("x,c\n1,a\n2,c\n3,c\n", &insisting).unwrap();
+    assert_eq!(shown(&table), "x=[1.0, 2.0, 3.0] c=[a, c, c]");
+}

@@ -168,3 +168,10 @@ fn a_schema_from_outside_is_checked() {
     empty.inputs[1].kind = Kind::Categories(vec![]);
     assert!(repeated.validate().is_err() && empty.validate().is_err());
 }
+
+#[test]
+fn an_amount_for_a_day_or_up_to_a_date_is_no_date() {
+    let header = "barrels_per_day,sales to date";
+    let table = read(generated(header, 9, |row| format!("{},{}", 25_000 + row % 4, 45_000 + row)));
+    assert_eq!(schema_of(&table, "").inputs.len(), 2);
+}
