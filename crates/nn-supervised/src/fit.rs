@@ -1,7 +1,7 @@
 //! From settings and samples to a trained model and the account of its training.
 
 use nn_core::training::{Run, unobserved};
-use nn_core::{Fitted, InputError, Observer, Scaler, check};
+use nn_core::{Fitted, InputError, Observer, Precision, Scaler, check};
 
 use crate::init::starting_model;
 use crate::lm::{self, InMemory};
@@ -133,11 +133,18 @@ impl MlpConfig {
 }
 
 impl Task<'_> {
-    /// Whether the job is so large that `f32` pays, and no textbook's exercise in unscaled numbers.
-    pub(crate) fn suits_single_precision(&self) -> bool {
+    /// `f32` if the job is so large that it pays. Unscaled numbers and a goal may need more digits.
+    pub(crate) fn usual_precision(&self) -> Precision {
         const LEAST_WORK: usize = 2_000_000;
         let work = self.statistics.rows.saturating_mul(self.start.network.weights.len());
-        self.config.scale && work >= LEAST_WORK
+        let Mlp { input_scaler, target_scaler, .. } = &self.start;
+        let scales = |scaler: &Scaler| *scaler != Scaler::identity(scaler.columns());
+        let is_scaled =
+            scales(input_scaler) && (self.statistics.has_classes() || scales(target_scaler));
+        match work >= LEAST_WORK && is_scaled && self.config.goal.is_none() {
+            true => Precision::Single,
+            false => Precision::Double,
+        }
     }
 }
 

@@ -46,14 +46,20 @@ impl Mlp {
     /// The number of hidden units that do nothing on these rows: their output is constant, or no
     /// later unit listens to it. Judged on an even sample of the rows.
     pub fn dead_units(&self, inputs: &dyn Columns) -> Result<usize, InputError> {
+        check::count("input columns", self.network.inputs(), inputs.shape().1)?;
+        // Most networks have none, which a few neighbouring rows show at far less cost.
+        Ok(match self.dead_on(&in_runs(inputs, 2, 32)) {
+            0 => 0,
+            _ => self.dead_on(&in_runs(inputs, 256, 1)),
+        })
+    }
+
+    fn dead_on(&self, sample: &DMatrix<f64>) -> usize {
         /// The least swing that a live unit causes in a later sum.
         const LEAST_EFFECT: f64 = 1e-4;
-        let network = &self.network;
-        check::count("input columns", network.inputs(), inputs.shape().1)?;
-        let sample = even_sample(inputs);
-        let rows = sample.nrows();
+        let (network, rows) = (&self.network, sample.nrows());
         let mut pass = Pass::default();
-        pass.load(self, &sample, &(0..rows));
+        pass.load(self, sample, &(0..rows));
         pass.forward(network, &network.weights, false);
         let dead_inputs = network.layers.iter().zip(&pass.values).skip(1).map(|(layer, values)| {
             let is_dead = |&input: &usize| {
@@ -63,7 +69,7 @@ impl Mlp {
             };
             (0..layer.inputs).filter(is_dead).count()
         });
-        Ok(dead_inputs.sum())
+        dead_inputs.sum()
     }
 
     /// Checks that `samples` have this model's inputs and outputs.
@@ -75,16 +81,14 @@ impl Mlp {
     }
 }
 
-/// Up to 256 rows, in evenly spaced runs.
-fn even_sample(inputs: &dyn Columns) -> DMatrix<f64> {
-    const RUNS: usize = 8;
-    const RUN_ROWS: usize = 32;
+/// Evenly spaced runs of at most `length` rows each.
+fn in_runs(inputs: &dyn Columns, runs: usize, length: usize) -> DMatrix<f64> {
     let (rows, columns) = inputs.shape();
     let (mut cells, mut room) = (Vec::new(), Vec::new());
     for column in 0..columns {
-        for run in 0..RUNS {
-            let (start, next) = (run * rows / RUNS, (run + 1) * rows / RUNS);
-            let run = start..next.min(start + RUN_ROWS);
+        for run in 0..runs {
+            let (start, next) = (run * rows / runs, (run + 1) * rows / runs);
+            let run = start..next.min(start + length);
             cells.extend_from_slice(inputs.cells(column, run, &mut room));
         }
     }

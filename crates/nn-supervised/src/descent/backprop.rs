@@ -74,7 +74,7 @@ impl Backprop {
     }
 
     /// The numbers to compute in. By default they are `f64`, but `f32` for scaled data once the
-    /// rows times the weights pass two million.
+    /// rows times the weights pass two million, unless there is a goal.
     pub fn precision(self, precision: Precision) -> Self {
         Self { precision: Some(precision), ..self }
     }

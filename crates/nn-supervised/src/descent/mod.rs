@@ -179,14 +179,14 @@ fn learner(task: Task, streams: bool) -> Result<Box<dyn Learner>, FitError> {
     task.start.network.require_derivatives()?;
     config.weight_decay.map_or(Ok(()), |decay| check::not_negative("the weight decay", decay))?;
     let takes_batches = matches!(config.trainer, Trainer::Backprop(_) | Trainer::Adam(_));
-    let by_size = if task.suits_single_precision() { Precision::Single } else { Precision::Double };
+
     let precision = match &config.trainer {
         _ if config.order.is_some() && !takes_batches => return refused("an order of rows"),
         _ if streams && !takes_batches => return refused("a stream of rows"),
-        Trainer::Backprop(rule) => rule.precision.unwrap_or(by_size),
+        Trainer::Backprop(rule) => rule.precision.unwrap_or(task.usual_precision()),
         Trainer::Adam(rule) => rule.precision,
         Trainer::Lbfgs(rule) => rule.precision,
-        Trainer::Rprop(_) | Trainer::LevenbergMarquardt(_) => by_size,
+        _ => task.usual_precision(),
     };
     match precision {
         Precision::Single => Stepper::<f32>::boxed(task, rows, streams),

@@ -4,7 +4,7 @@ mod stepper;
 mod units;
 
 use nn_core::training::{Run, unobserved};
-use nn_core::{Fitted, Observer, RowOrder, check};
+use nn_core::{Fitted, Observer, Precision, RowOrder, check};
 use nn_neuron::Activation;
 
 use crate::lm::InMemory;
@@ -221,7 +221,7 @@ impl PerceptronConfig {
         // Hebb's rule adds up all rows, and numbers on a jumping output must be met exactly.
         let is_exact = rule == PerceptronRule::Hebb
             || !(samples.has_classes() || activation.is_differentiable());
-        match task.suits_single_precision() && !is_exact {
+        match task.usual_precision() == Precision::Single && !is_exact {
             true => stepper::fit::<f32>(self, rule, task, samples, observer),
             false => stepper::fit::<f64>(self, rule, task, samples, observer),
         }

@@ -136,3 +136,17 @@ fn a_table_large_enough_for_single_precision_is_still_separated() {
     assert_eq!(fitted.summary.separated(), Some(true));
     assert_eq!(classes(&fitted.model, &x), labels);
 }
+
+#[test]
+fn a_large_job_keeps_double_precision_for_a_goal_and_for_unscaled_numbers() {
+    let x = uniform(20_000, 100, 6);
+    let y = DMatrix::from_fn(20_000, 1, |row, _| 1.7e9 + x[(row, 0)] - 2.0 * x[(row, 1)]);
+    let (samples, config) = (Samples::regression(&x, &y), PerceptronConfig::default().epochs(3));
+    let unscaled = config.clone().scale(false).rate(0.01).fit(&samples).unwrap().model;
+    let resumed = config.clone().rate(0.01).resume(&unscaled, &samples, &mut unobserved).unwrap();
+    assert!(resumed.summary.error < 1e-4, "{}", resumed.summary.error);
+
+    let y = x.columns(0, 1) * 3.0;
+    let fitted = config.goal(1e-9).fit(&Samples::regression(&x, &y)).unwrap();
+    assert_eq!(fitted.summary.run.stop, Stop::Goal);
+}

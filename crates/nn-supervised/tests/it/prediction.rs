@@ -100,3 +100,14 @@ fn a_lone_logistic_unit_gives_the_probability_of_the_second_class() {
         1e-5,
     );
 }
+
+#[test]
+fn a_unit_that_wakes_only_at_the_end_of_a_sorted_table_is_not_dead() {
+    let layers = [(3, Activation::RELU), (1, Activation::LINEAR)];
+    // The first unit is always on, the second above 0.95, and the third never.
+    let weights = vec![1.0, 0.0, 1.0, -0.95, -1.0, 0.0, 1.0, 1.0, 1.0, 0.0];
+    let network = Network::zeros(1, &layers, false).unwrap().with_weights(weights).unwrap();
+    let model = Mlp::new(network, Scaler::identity(1), Scaler::identity(1)).unwrap();
+    let sorted = DMatrix::from_fn(4_000, 1, |row, _| row as f64 / 4_000.0);
+    assert_eq!(model.dead_units(&sorted), Ok(1));
+}

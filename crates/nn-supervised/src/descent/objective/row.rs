@@ -62,9 +62,7 @@ impl<T: Real> Objective<T> {
                         let (first, bias) =
                             (layer.weight_index(unit, 0), layer.weight_index(unit, layer.inputs));
                         descent[bias] = delta;
-                        for (slope, &input) in descent[first..bias].iter_mut().zip(inputs) {
-                            *slope = delta * input;
-                        }
+                        write_multiples(&mut descent[first..bias], &inputs[..layer.inputs], delta);
                         for (pull, weight) in pulls.iter_mut().zip(&weights[first..bias]) {
                             *pull = weight.mul_add(delta, *pull);
                         }
@@ -93,5 +91,24 @@ impl<T: Real> Objective<T> {
             };
             last.pulls[unit] = record.weight * self.loss.pull(flushed(wanted - last.outputs[unit]));
         }
+    }
+}
+
+/// Sets `out` to `factor·values`. The last vector overlaps the one before, in place of a scalar tail.
+#[inline(always)]
+fn write_multiples<T: Real>(out: &mut [T], values: &[T], factor: T) {
+    const LANES: usize = 8;
+    let (Some(last), Some(last_values)) =
+        (out.last_chunk_mut::<LANES>(), values.last_chunk::<LANES>())
+    else {
+        return out.iter_mut().zip(values).for_each(|(out, &value)| *out = factor * value);
+    };
+    *last = last_values.map(|value| factor * value);
+    for (out, values) in
+        out.as_chunks_mut::<LANES>().0.iter_mut().zip(values.as_chunks::<LANES>().0)
+    {
+        *out = values.map(|value| factor * value);
+        // Keeps the compiler from vectorising across the chunks, by gathers.
+        std::hint::black_box(());
     }
 }
