@@ -53,10 +53,11 @@ pub(crate) struct Console {
 }
 
 impl Console {
-    pub(crate) fn new(flags: ConsoleFlags) -> Self {
+    /// A job that `is_brief` would not repay the start of more threads.
+    pub(crate) fn new(flags: ConsoleFlags, is_brief: bool) -> Self {
         // With this thread in the pool, handing work to it and back costs no wake-up. If threads
         // cannot be started here, rayon tries again on first use.
-        let threads = flags.threads.map_or(0, usize::from);
+        let threads = if is_brief { 1 } else { flags.threads.map_or(0, usize::from) };
         let _ = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
             .use_current_thread()

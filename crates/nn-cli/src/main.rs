@@ -34,7 +34,7 @@ struct Cli {
 fn main() -> ExitCode {
     nn_model::keep_freed_memory();
     let Cli { command, flags } = Cli::parse();
-    let console = Console::new(flags);
+    let console = Console::new(flags, command.is_brief());
     let outcome = command.run(&console);
     console.finish(outcome)
 }

@@ -34,6 +34,11 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    /// Whether it is known to end within a few milliseconds.
+    pub(crate) fn is_brief(&self) -> bool {
+        matches!(self, Self::Predict(command) if command.is_brief())
+    }
+
     pub(crate) fn run(self, console: &Console) -> Outcome {
         match self {
             Self::Train(command) => command.run(console),

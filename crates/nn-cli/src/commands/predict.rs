@@ -36,6 +36,14 @@ pub(crate) struct Predict {
 }
 
 impl Predict {
+    pub(super) fn is_brief(&self) -> bool {
+        const SMALL_FILE: u64 = 32 << 10;
+        let is_small = |path: &PathBuf| {
+            path.metadata().is_ok_and(|file| file.is_file() && file.len() <= SMALL_FILE)
+        };
+        is_small(&self.model) && is_small(&self.data)
+    }
+
     pub(super) fn run(self, console: &Console) -> Outcome {
         console.refuse_json("predict, which writes CSV")?;
         let inputs = [&self.model, &self.data].into_iter().chain(&self.loss);
