@@ -60,6 +60,8 @@ pub use interval::Intervals;
 pub use metrics::{ClassScores, Metrics, NumberScores, Scores};
 pub use model::{Ensemble, Learner, Member, Model};
 pub use monitor::Monitor;
+#[doc(hidden)]
+pub use predict::{Array, Cell};
 pub use predict::{Extension, PredictOptions, Predictions};
 pub use record::{Course, EpochError, Estimate, HeldOut, Record, RowCounts, Snapshot, Trial};
 pub use summary::Summary;

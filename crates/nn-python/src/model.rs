@@ -6,8 +6,8 @@ use std::sync::Arc;
 use nn_export::{ExportOptions, Format, export};
 use nn_model::data::{Kind, Output};
 use nn_model::nalgebra::DMatrix;
-use nn_model::remote::{Array, Cell, UnitWeights};
-use nn_model::{Learner, Member};
+use nn_model::remote::UnitWeights;
+use nn_model::{Array, Cell, Learner, Member};
 use numpy::{
     Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2,
     PyUntypedArrayMethods,

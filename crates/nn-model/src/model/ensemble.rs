@@ -1,10 +1,10 @@
 //! Members that answer together.
 
 use nn_core::nalgebra::DMatrix;
-use nn_data::{Inputs, Schema};
+use nn_data::{Encoding, Inputs, Schema};
 use rayon::prelude::*;
 
-use super::{Member, classes_of, output_count};
+use super::{Member, classes_of};
 use crate::Result;
 
 /// Members that answer together: their weighted mean, and for classes a calibration of it.
@@ -54,16 +54,28 @@ impl Ensemble {
         rows: Option<&[u32]>,
     ) -> Result<DMatrix<f64>> {
         let classifies = classes_of(&schema.targets).is_some();
-        let mut mean =
-            DMatrix::zeros(rows.map_or(inputs.rows(), <[u32]>::len), output_count(&schema.targets));
+        self.blend(
+            |encoding| encoding.apply(inputs, rows),
+            |member, rows| member.outputs(rows, classifies),
+        )
+    }
+
+    /// The weighted and calibrated mean of each member's `answer` to the same rows. Members that
+    /// `encode` them alike share that work.
+    pub(crate) fn blend<Rows>(
+        &self,
+        encode: impl Fn(&Encoding) -> Rows,
+        answer: impl Fn(&Member, &Rows) -> Result<DMatrix<f64>>,
+    ) -> Result<DMatrix<f64>> {
+        let mut mean: Option<DMatrix<f64>> = None;
         for alike in self.members.chunk_by(|a, b| a.encoding == b.encoding) {
-            let encoded = alike[0].encoding.apply(inputs, rows);
+            let rows = encode(&alike[0].encoding);
             for member in alike {
-                mean.zip_apply(&member.outputs(&encoded, classifies)?, |sum, output| {
-                    *sum += member.share * output
-                });
+                let term = answer(member, &rows)? * member.share;
+                mean = Some(if let Some(sum) = mean { sum + term } else { term });
             }
         }
+        let mut mean = mean.expect("a model has a member");
         sharpen(&mut mean, self.sharpness);
         Ok(mean)
     }

@@ -10,7 +10,7 @@ use nn_data::{Encoding, Kind, Step};
 use nn_supervised::Mlp;
 use rayon::prelude::*;
 
-use crate::model::{output_count, sharpen};
+use crate::model::output_count;
 use crate::{Member, Model, Result};
 
 /// Encoded cells in a block, which should stay in the cache, and the bounds on its rows.
@@ -94,6 +94,7 @@ impl Model {
     ///
     /// # Panics
     /// If the array has no such columns.
+    #[doc(hidden)]
     pub fn array_outputs<T: Cell>(&self, array: Array<T>, columns: &[usize]) -> Option<Vec<f64>> {
         // A network checks its inputs as it reads them, which spares the usual model several passes.
         if let Some(mlp) = self.network_for(array, columns) {
@@ -127,6 +128,7 @@ impl Model {
 
     /// A classifier's likeliest class for each row, if it has a quicker way than through
     /// [`array_outputs`](Self::array_outputs).
+    #[doc(hidden)]
     pub fn array_classes<T: Cell>(&self, array: Array<T>, columns: &[usize]) -> Option<Vec<u32>> {
         let (mlp, mut classes) = (self.network_for(array, columns)?, vec![0; array.rows]);
         mlp.classify_rows(array.cells, &mut classes).ok().map(|()| classes)
@@ -155,20 +157,14 @@ impl Model {
         if !is_complete && inputs.iter().any(|cell| cell.is_infinite()) {
             return None;
         }
-        let mut mean = DMatrix::zeros(inputs.nrows(), output_count(&self.schema.targets));
-        for alike in self.ensemble.members.chunk_by(|a, b| a.encoding == b.encoding) {
-            let encoding = &alike[0].encoding;
-            let is_encoded = is_complete && changes_nothing(encoding, inputs.ncols());
-            let encoded = (!is_encoded).then(|| encode(encoding, inputs));
-            for member in alike {
-                let rows = encoded.as_ref().unwrap_or(inputs);
-                let outputs = T::outputs(member, rows, self.classes().is_some()).ok()?;
-                let terms = mean.as_mut_slice().iter_mut().zip(outputs.as_slice());
-                terms.for_each(|(sum, output)| *sum += member.share * output);
-            }
-        }
-        sharpen(&mut mean, self.ensemble.sharpness);
-        Some(mean)
+        let encode =
+            |encoding: &Encoding| match is_complete && changes_nothing(encoding, inputs.ncols()) {
+                true => Cow::Borrowed(inputs),
+                false => Cow::Owned(encode(encoding, inputs)),
+            };
+        let answer =
+            |member: &Member, rows: &Cow<_>| T::outputs(member, rows, self.classes().is_some());
+        self.ensemble.blend(encode, answer).ok()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Applying a model to a table, a block at a time.
 
+mod array;
 mod remarks;
 
 use std::io::Write;
@@ -8,6 +9,7 @@ use std::sync::OnceLock;
 use nn_core::nalgebra::DMatrix;
 use nn_data::{Column, CsvBuffer, Flags, Inputs, Labels, Output, ReadAs, Reader, Table, Targets};
 
+pub use self::array::{Array, Cell};
 use self::remarks::Alignment;
 pub(crate) use self::remarks::Tally;
 use crate::metrics::likeliest_classes;

@@ -1,11 +1,10 @@
-//! Jobs for a caller whose rows are not in a file: in its own arrays, in batches that arrive one
-//! by one, or spread over the workers of a cluster.
+//! Jobs on rows that are not all at hand: in batches that arrive one by one, or spread over the
+//! workers of a cluster.
 //!
 //! On a cluster, each worker makes a [`survey()`] of each table, and then a [`Partition`] from
 //! the merged survey. [`train`] and [`fit_map`] send requests for sums through a [`Cluster`], which has every
 //! partition answer and [`merge`]s the answers. All that travels is bytes, and no row does.
 
-mod array;
 mod batches;
 mod cluster;
 mod message;
@@ -15,7 +14,6 @@ mod unsupervised;
 
 use nn_data::{Column, Table, Tag, Values};
 
-pub use self::array::{Array, Cell};
 pub use self::batches::Batches;
 pub use self::cluster::{Cluster, fit_map, train};
 pub use self::message::merge;

@@ -59,7 +59,7 @@ class Supervised(Estimator):
             return outputs
         answers, classes = list(self.predict_columns(X).values()), self._layout.classes
         wanted = slice(1, 1 + len(classes.texts)) if classes else slice(len(self._layout.targets))
-        return np.array(answers[wanted]).T
+        return np.column_stack(answers[wanted])
 
 
 class Regressor(RegressorMixin, Supervised):
