@@ -4,7 +4,9 @@
 //! job alone, and the shares' sums are added along one fixed tree.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use crate::LINE_ALIGNMENT;
 
@@ -53,11 +55,19 @@ impl Shares {
         part: impl Fn(Range<usize>) -> R + Sync,
         merge: impl Fn(R, R) -> R + Sync,
     ) -> R {
-        // From outside the pool, a hand-over takes two wake-ups, which a small job does not repay.
-        if self.is_small && self.count == 2 && rayon::current_thread_index().is_none() {
+        if self.count != 2 || rayon::current_thread_index().is_some() {
+            return reduce_tree(0..self.count, &|share| part(self.rows(share)), &merge);
+        }
+        // From outside the pool, each hand-over takes a wake-up, which a small job does not repay.
+        if self.is_small {
             return merge(part(self.rows(0)), part(self.rows(1)));
         }
-        reduce_tree(0..self.count, &|share| part(self.rows(share)), &merge)
+        let mut late = None;
+        let early = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| late = Some(part(self.rows(1))));
+            part(self.rows(0))
+        });
+        merge(early, late.expect("the scope has waited for it"))
     }
 }
 
@@ -75,6 +85,37 @@ fn reduce_tree<R: Send>(
         || reduce_tree(middle..leaves.end, leaf, merge),
     );
     merge(early, late)
+}
+
+/// Runs `work`, while another thread waits actively for tasks from it.
+///
+/// Learning in batches alternates between a short sum and a short update on one thread. Rayon's
+/// threads would fall asleep in each update, and waking one can take longer than its half of a sum.
+pub fn with_a_thread_awake<R>(work: impl FnOnce() -> R) -> R {
+    /// The wait ends for good after so long without a task, so it can hold nothing up.
+    const PATIENCE: Duration = Duration::from_micros(500);
+    let owner = rayon::current_thread_index();
+    if rayon::current_num_threads() == 1 {
+        return work();
+    }
+    let is_done = AtomicBool::new(false);
+    rayon::in_place_scope(|scope| {
+        scope.spawn(|_| {
+            let mut last_task = Instant::now();
+            while rayon::current_thread_index() != owner
+                && !is_done.load(Ordering::Relaxed)
+                && last_task.elapsed() < PATIENCE
+            {
+                match rayon::yield_now() {
+                    Some(rayon::Yield::Executed) => last_task = Instant::now(),
+                    _ => std::hint::spin_loop(),
+                }
+            }
+        });
+        let result = work();
+        is_done.store(true, Ordering::Relaxed);
+        result
+    })
 }
 
 /// Cuts `rows` into consecutive blocks of nearly one size, with at most `most` rows in each.

@@ -115,6 +115,7 @@ pub struct MlpConfig {
     pub(crate) weight_decay: Option<f64>,
     pub(crate) learn_activation: bool,
     pub(crate) order: Option<RowOrder>,
+    pub(crate) beside_others: bool,
 }
 
 impl MlpConfig {
@@ -137,6 +138,7 @@ impl MlpConfig {
             weight_decay: None,
             learn_activation: false,
             order: None,
+            beside_others: false,
         }
     }
 
@@ -223,6 +225,12 @@ impl MlpConfig {
     /// The order of the rows in each epoch of backpropagation or Adam; shuffled by default.
     pub fn order(self, order: RowOrder) -> Self {
         Self { order: Some(order), ..self }
+    }
+
+    /// Says that other fits keep the threads busy. Small batches are then not divided among them,
+    /// which saves a little work, and rounds the sums differently.
+    pub fn beside_others(self, beside_others: bool) -> Self {
+        Self { beside_others, ..self }
     }
 
     pub(crate) fn uses_lm(&self) -> bool {

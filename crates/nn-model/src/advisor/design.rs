@@ -244,6 +244,7 @@ impl Family {
             .activation(Activation::RELU)
             .trainer(adam)
             .weight_decay(style.decay)
+            .beside_others(true)
             .epochs(epochs);
         let on = if ramps > 0 { format!(" on {ramps} ramps") } else { String::new() };
         let of = if selects { ", useful inputs only" } else { "" };

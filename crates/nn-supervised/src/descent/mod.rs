@@ -53,6 +53,8 @@ struct Plan<T> {
     epochs: usize,
     patience: usize,
     decay: f64,
+    /// The most rows in one update.
+    batch: usize,
     takes_all_rows: bool,
 }
 
@@ -124,6 +126,7 @@ impl Situation<'_> {
             // A noisy error needs time to show its trend, and a falling rate to pay off.
             patience: (epochs / 4).max(20),
             decay: self.decay(if self.resumed { 0.0 } else { decay }),
+            batch,
             takes_all_rows: false,
         }
     }
@@ -146,6 +149,7 @@ impl Situation<'_> {
                 true => self.config.weight_decay.unwrap_or(RESUMED_PULL / rows),
                 false => usual,
             },
+            batch: self.rows,
             takes_all_rows: true,
         }
     }

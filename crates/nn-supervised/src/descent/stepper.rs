@@ -1,6 +1,7 @@
 //! What all gradient rules share: the rows, the penalty, the scores and the watch for divergence.
 
 use nn_core::kernels::{dot, sum_pairs};
+use nn_core::parallel::with_a_thread_awake;
 use nn_core::random::derive_seed;
 use nn_core::training::{Diverged, Score, Step, Trainer};
 use nn_core::{Observer, Real, RowOrder, RowSequence, Stop, Update, vectorized};
@@ -223,7 +224,11 @@ impl<T: Real> Trainer for Stepper<T> {
     fn step(&mut self, number: usize, observer: &mut dyn Observer) -> Result<Step, FitError> {
         let (rows, limit) = (self.sequence.next_epoch(), self.plan.epochs);
         let epoch = Epoch { number, rows, errors: self.errors.take(), limit, observer };
-        let outcome = self.plan.rule.epoch(&self.problem, &mut self.parameters, epoch);
+        let objective = &self.problem.objective;
+        let shares = objective.descent_shares(self.plan.batch.min(rows.len()));
+        let wants_company = shares.count() > 1 && !objective.beside_others;
+        let run = || self.plan.rule.epoch(&self.problem, &mut self.parameters, epoch);
+        let outcome = if wants_company { with_a_thread_awake(run) } else { run() };
         let errors = match outcome {
             Outcome::Stuck(reason) => return Ok(Step::Stuck(reason)),
             Outcome::Measured(errors) | Outcome::Settled(errors) => *self.errors.insert(errors),

@@ -15,7 +15,7 @@ pub(super) use self::row::RowSignals;
 use super::dropout::Dropout;
 use super::loss::{Errors, Loss};
 use crate::classes::Coding;
-use crate::pass::{block_rows, update};
+use crate::pass::{BLOCK_ROWS, block_rows, update};
 use crate::records::{Record, Records};
 use crate::{FitError, Mlp, MlpConfig, Network};
 
@@ -63,6 +63,8 @@ pub(super) struct Objective<T> {
     spreads: Vec<f64>,
     widest_spread: f64,
     has_classes: bool,
+    /// Whether other fits keep the threads busy.
+    pub(super) beside_others: bool,
     scratch: Pool<Scratch<T>>,
 }
 
@@ -94,6 +96,7 @@ impl<T: Real> Objective<T> {
             spreads: spreads.iter().map(|spread| spread / widest_spread).collect(),
             widest_spread,
             has_classes: classes,
+            beside_others: config.beside_others,
             scratch: Pool::default(),
         })
     }
@@ -137,12 +140,21 @@ impl<T: Real> Objective<T> {
             .reduce(|share| self.of_share(&shape, parameters, batch, share, None), Errors::merge)
     }
 
+    /// How threads divide the gradient of so many rows.
+    pub(super) fn descent_shares(&self, rows: usize) -> Shares {
+        /// Multiply-adds in a row from which half a block is worth handing to another thread.
+        const HEAVY_ROW: usize = 40_000;
+        let (weights, block) = (self.weight_count(), BLOCK_ROWS);
+        let is_worth_halving = 3 * weights >= HEAVY_ROW && !self.beside_others;
+        let least_rows = if is_worth_halving { block / 2 } else { block };
+        // Each share's gradient costs a pass over the weights to add, so many weights make few shares.
+        Shares::new(rows, 3 * weights, least_rows.max(rows.min(weights / 32) / 4))
+    }
+
     /// Also writes the mean over the batch of `−∂E/∂p` to `descent`.
     pub(super) fn descent(&self, parameters: &[T], batch: Batch<T>, descent: &mut [T]) -> Errors {
         let shape = self.shape_at(parameters);
-        // Less than a block does not repay a gradient of its own, and each costs a pass to add.
-        let least_rows = block_rows(&shape).max(batch.len().min(parameters.len() / 32) / 4);
-        let shares = Shares::new(batch.len(), 3 * parameters.len(), least_rows);
+        let shares = self.descent_shares(batch.len());
         let errors = if shares.count() == 1 {
             self.of_share(&shape, parameters, batch, 0..batch.len(), Some(descent))
         } else {
