@@ -7,6 +7,7 @@ Only `frames` starts from the user's own table, with its text and missing cells.
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from time import sleep
 from typing import Any
 
 import nnbox
@@ -44,6 +45,7 @@ def _each_table() -> Iterator[tuple[Table, Array, Any]]:
 
 
 def _race(job: str, ours: Callable[..., object], peer: Callable[..., object], *data: object) -> Row:
+    sleep(0.2)  # BLAS threads spin for a while after the peer's last call.
     seconds = least(clock, ours, *data, budget=0.5)
     return Row(job, seconds, "scikit-learn", best_threads(clock, peer, *data)[0], 1, 2)
 
