@@ -43,6 +43,8 @@ COMPARISONS = {
     "python-lm": estimators.levenberg_marquardt,
     "python-predict": estimators.predictions,
     "python-frames": estimators.frames,
+    "python-streams": estimators.streams,
+    "python-projections": estimators.projections,
 }
 
 

@@ -1,4 +1,4 @@
-"""The supervised Python estimators on tables of four shapes, beside the fastest peer of each.
+"""The Python estimators on tables of four shapes, beside the fastest peer of each.
 
 Both sides get the same standardised f32 array, which we check, copy and standardise all the same.
 Only `frames` starts from the user's own table, with its text and missing cells.
@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from sklearn import linear_model, neural_network
 from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
@@ -22,14 +23,16 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from . import fann
 from .harness import PEER_THREADS, Array, Ours, Row, best_threads, clock, least
+from .som import bmu_numpy
 from .tables import CATEGORIES, SHAPES, Table, table
 from .trainers import numpy_lm
 
 EPOCHS = 5
 UNITS = 32
+BATCH = 200
 SOLVERS: dict[str, dict[str, float]] = {
-    "adam": {"batch_size": 200},
-    "sgd": {"batch_size": 200, "momentum": 0.9},
+    "adam": {"batch_size": BATCH},
+    "sgd": {"batch_size": BATCH, "momentum": 0.9},
     "lbfgs": {},
 }
 #: FANN is timed on at most so many rows, and its time is scaled up.
@@ -119,7 +122,7 @@ def frames(_: Ours) -> Iterator[Row]:
     for rows, _x, _labels in _each_table():
         frame = pd.DataFrame({column.name: column.to_numpy() for column in rows.inputs})
         labels = pd.Series(rows.label.to_numpy())
-        ours, network = _networks("adam", batch_size=200)
+        ours, network = _networks("adam", batch_size=BATCH)
         columns = make_column_transformer(
             (OneHotEncoder(sparse_output=False), list(CATEGORIES)),
             remainder=make_pipeline(SimpleImputer(), StandardScaler()),
@@ -127,3 +130,25 @@ def frames(_: Ours) -> Iterator[Row]:
         peer = make_pipeline(columns, network)
         yield _race(f"`fit` on a frame: {rows}", ours.fit, peer.fit, frame, labels)
         yield _race(f"`predict` on a frame: {rows}", ours.predict, peer.predict, frame)
+
+
+def streams(_: Ours) -> Iterator[Row]:
+    for rows, x, labels in _each_table():
+        batch, classes = (x[:BATCH], labels[:BATCH]), np.unique(labels)
+        for name, (ours, peer) in {
+            "MLPClassifier": _networks("adam"),
+            "Perceptron": (nnbox.Perceptron(n_jobs=2), linear_model.Perceptron()),
+        }.items():
+            for model in (ours, peer):
+                model.partial_fit(*batch, classes=classes)
+            yield _race(f"`{name}.partial_fit`: {rows}", ours.partial_fit, peer.partial_fit, *batch)
+
+
+def projections(_: Ours) -> Iterator[Row]:
+    for rows, x, _labels in _each_table():
+        layer, peer = nnbox.HebbianPCA(3, n_jobs=2).fit(x[:5_000]), PCA(3).fit(x[:5_000])
+        yield _race(f"`HebbianPCA.transform`: {rows}", layer.transform, peer.transform, x)
+        grid = nnbox.SOM(grid=(20, 20), scale="none", max_iter=3, n_jobs=2).fit(x[:5_000])
+        seconds, units = least(clock, grid.predict, x), grid.weights_.astype(np.float32)
+        search = min(least(clock, bmu_numpy, x, units, threads) for threads in PEER_THREADS)
+        yield Row(f"`SOM.predict`: {rows}", seconds, "NumPy", search, 1, 2)
