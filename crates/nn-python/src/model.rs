@@ -41,7 +41,7 @@ impl Model {
         &self,
         array: &Bound<'py, PyArray2<T>>,
         columns: &[usize],
-        as_classes: bool,
+        as_winners: bool,
         threads: usize,
     ) -> PyResult<Option<Bound<'py, PyAny>>> {
         let (py, array) = (array.py(), array.try_readonly()?);
@@ -49,10 +49,10 @@ impl Model {
         let Ok(cells) = array.as_slice() else { return Ok(None) };
         let array = Array { cells, rows, by_rows };
         // Releasing the interpreter and waking a thread would take longer than one row does.
-        if as_classes && rows > 1 {
-            let classes = briefly(py, threads, || self.0.array_classes(array, columns))?;
-            if let Some(classes) = classes {
-                return Ok(Some(classes.into_pyarray(py).into_any()));
+        if as_winners && rows > 1 {
+            let winners = briefly(py, threads, || self.0.array_winners(array, columns))?;
+            if let Some(winners) = winners {
+                return Ok(Some(winners.into_pyarray(py).into_any()));
             }
         }
         let outputs = || self.0.array_outputs(array, columns);
@@ -141,18 +141,18 @@ impl Model {
     }
 
     /// Rows × outputs for an array whose `columns` are the inputs, which are all numbers. `None`
-    /// leaves the rows to `predict`. With `as_classes`, it may give just each row's class.
+    /// leaves the rows to `predict`. With `as_winners`, it may give just each row's class or unit.
     fn array_outputs<'py>(
         &self,
         array: &Bound<'py, PyAny>,
         columns: Vec<usize>,
-        as_classes: bool,
+        as_winners: bool,
         threads: usize,
     ) -> PyResult<Option<Bound<'py, PyAny>>> {
         match array.cast::<PyArray2<f64>>() {
-            Ok(array) => self.answers_for(array, &columns, as_classes, threads),
+            Ok(array) => self.answers_for(array, &columns, as_winners, threads),
             Err(_) => {
-                self.answers_for(array.cast::<PyArray2<f32>>()?, &columns, as_classes, threads)
+                self.answers_for(array.cast::<PyArray2<f32>>()?, &columns, as_winners, threads)
             }
         }
     }

@@ -136,3 +136,17 @@ def test_bad_cells_are_named_by_row_and_column(kilns: tuple, surface: tuple) -> 
 def test_sparse_input_is_refused_with_the_remedy(surface: tuple) -> None:
     with pytest.raises(TypeError, match=r"Sparse data.*toarray"):
         MLPRegressor(2).fit(scipy.sparse.csr_array(surface[0]), surface[1])
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_a_map_places_an_array_as_it_places_a_table(kind, metric) -> None:
+    rows = np.random.default_rng(0).normal(3, 2, (500, 7)).astype(kind)
+    rows[::9, 2] = np.nan
+    model = SOM(grid=(5, 6), metric=metric).fit(rows)
+    np.testing.assert_array_equal(model.predict(rows), model.predict_columns(rows)["unit"])
+    rows[4] = np.nan
+    assert model.predict(rows)[4] == -1
+    rows[5, 1] = np.inf
+    with pytest.raises(ValueError, match="row 6"):
+        model.predict(rows)

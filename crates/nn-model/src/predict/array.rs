@@ -11,7 +11,7 @@ use nn_supervised::Mlp;
 use rayon::prelude::*;
 
 use crate::model::output_count;
-use crate::{Member, Model, Result};
+use crate::{Learner, Member, Model, Result};
 
 /// Encoded cells in a block, which should stay in the cache, and the bounds on its rows.
 const BLOCK_CELLS: usize = 1 << 15;
@@ -126,10 +126,16 @@ impl Model {
         Some(answers)
     }
 
-    /// A classifier's likeliest class for each row, if it has a quicker way than through
-    /// [`array_outputs`](Self::array_outputs).
+    /// Each row's likeliest class or its unit on a map, if there is a quicker way to those than
+    /// through [`array_outputs`](Self::array_outputs) or [`predict`](Self::predict).
     #[doc(hidden)]
-    pub fn array_classes<T: Cell>(&self, array: Array<T>, columns: &[usize]) -> Option<Vec<u32>> {
+    pub fn array_winners<T: Cell>(&self, array: Array<T>, columns: &[usize]) -> Option<Vec<u32>> {
+        if let Learner::Map { map, .. } = self.learner() {
+            let features = self.member_for(array, columns)?.encoding.features();
+            features.iter().all(|own| own.step.apply(f64::NAN).is_nan()).then_some(())?;
+            let places = map.predict_rows(array.cells).ok()?;
+            return places.into_iter().map(|place| Some(place?.unit as u32)).collect();
+        }
         let (mlp, mut classes) = (self.network_for(array, columns)?, vec![0; array.rows]);
         mlp.classify_rows(array.cells, &mut classes).ok().map(|()| classes)
     }
@@ -139,8 +145,8 @@ impl Model {
         columns.len() == inputs.len() && inputs.iter().all(|input| input.kind == Kind::Number)
     }
 
-    /// A network that gives the model's answers for the array's rows as they are, if there is one.
-    fn network_for<T: Cell>(&self, array: Array<T>, columns: &[usize]) -> Option<Cow<'_, Mlp>> {
+    /// The member that gives the model's answers for the array's rows as they are, if one does.
+    fn member_for<T: Cell>(&self, array: Array<T>, columns: &[usize]) -> Option<&Member> {
         let [only] = &self.ensemble.members[..] else { return None };
         let is_direct = array.by_rows
             && array.rows > 1
@@ -148,7 +154,12 @@ impl Model {
             && self.takes_numbers(columns)
             && self.ensemble.sharpness == 1.0
             && changes_nothing(&only.encoding, columns.len());
-        let network = is_direct.then(|| only.as_network(self.classes().is_some()))??;
+        is_direct.then_some(only)
+    }
+
+    /// That member as a network, if the array's precision is enough for it.
+    fn network_for<T: Cell>(&self, array: Array<T>, columns: &[usize]) -> Option<Cow<'_, Mlp>> {
+        let network = self.member_for(array, columns)?.as_network(self.classes().is_some())?;
         (size_of::<T>() == size_of::<f64>() || suits_single_precision(&network)).then_some(network)
     }
 

@@ -190,7 +190,7 @@ class Estimator(BaseEstimator):
             return None
         return [position[name] for name in inputs]
 
-    def _array_outputs(self, X: Data, as_classes: bool = False) -> NDArray[Any] | None:
+    def _array_outputs(self, X: Data, as_winners: bool = False) -> NDArray[Any] | None:
         """The model's outputs, if it can take `X` as one array of numbers, without a table."""
         model, cells, columns = self._fitted(), X, self._columns
         if not (
@@ -208,7 +208,7 @@ class Estimator(BaseEstimator):
         if columns is None:
             return None
         cells = cells if cells.flags.forc else np.ascontiguousarray(cells)
-        return model.array_outputs(cells, columns, as_classes, thread_count(self.n_jobs))
+        return model.array_outputs(cells, columns, as_winners, thread_count(self.n_jobs))
 
     def _lazily(
         self,

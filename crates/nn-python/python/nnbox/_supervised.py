@@ -49,12 +49,12 @@ class Supervised(Estimator):
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None")
 
-    def _outputs(self, X: Data, as_classes: bool = False) -> NDArray[Any]:
+    def _outputs(self, X: Data, as_winners: bool = False) -> NDArray[Any]:
         """Rows × the model's outputs: its estimates, or the probabilities of its classes.
 
-        With `as_classes`, the answer may be just the position of each row's likeliest class.
+        With `as_winners`, the answer may be just the position of each row's likeliest class.
         """
-        outputs = self._array_outputs(X, as_classes)
+        outputs = self._array_outputs(X, as_winners)
         if outputs is not None:
             return outputs
         answers, classes = list(self.predict_columns(X).values()), self._layout.classes
@@ -112,7 +112,7 @@ class Classifier(ClassifierMixin, Supervised):
             lazy: NDArray[Any] = self._lazily(self.predict, X, self.classes_.dtype)
             return lazy
         # A tie goes to the first of `classes_`, which the model may have in another order.
-        chosen = self._outputs(X, as_classes=True) if self._order is None else self.predict_proba(X)
+        chosen = self._outputs(X, as_winners=True) if self._order is None else self.predict_proba(X)
         positions: NDArray[Any] = chosen if chosen.ndim == 1 else chosen.argmax(1)
         return self.classes_.take(positions)
 

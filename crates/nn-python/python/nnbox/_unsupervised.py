@@ -117,6 +117,8 @@ class SOM(_Projection, KohonenLayer):
         if _cells.is_dask(X):
             lazy: NDArray[np.int64] = self._lazily(self.predict, X, np.int64)
             return lazy
+        if (units := self._array_outputs(X, as_winners=True)) is not None:
+            return units.astype(np.int64)
         return np.asarray(np.nan_to_num(self.predict_columns(X)["unit"], nan=-1), np.int64)
 
     def fit_predict(self, X: Data, y: Data = None) -> NDArray[np.int64]:

@@ -7,7 +7,7 @@ use std::slice::ChunksExact;
 
 use nn_core::nalgebra::DMatrix;
 use nn_core::nearest::{Codebook, CodebookScratch, Match};
-use nn_core::{Moments, Precision, check};
+use nn_core::{Moments, Precision, Real, check};
 
 use super::scores::frame_for_scores;
 use super::source::{Frame, MapSource, RowBlock};
@@ -155,6 +155,35 @@ impl Map {
         Ok(self.visit_blocks(rows, (1, 0), |rows, _| Vec::from_iter(rows.map(place)))?.1.concat())
     }
 
+    /// The same for rows that lie one after another, in either precision.
+    pub fn predict_rows<T: Real>(&self, cells: &[T]) -> Result<Vec<Option<Placement>>, Error> {
+        /// Wide rows stay in the cache only if few are read at once.
+        const MOST_CELLS: usize = 100_000;
+        let (width, rows) = (self.inputs(), cells.len().div_ceil(self.inputs()));
+        check::count("input cells", rows * width, cells.len())?;
+        let answer = |block: Range<usize>, search: &mut Search| {
+            let mut places = Vec::with_capacity(block.len());
+            let at_once = (MOST_CELLS / width).max(1);
+            for rows in cells[block.start * width..block.end * width].chunks(at_once * width) {
+                self.parts.space.read_rows(rows, &mut search.cells).then_some(())?;
+                let nearest = self.codebook.nearest(&search.cells, 1, &mut search.scratch);
+                let matched = search.cells.chunks_exact(width).zip(nearest);
+                places.extend(matched.map(|(row, &nearest)| self.place(row, nearest)));
+            }
+            Some(places)
+        };
+        let blocks = answer_blocks(rows, self.search_work(1), answer).into_iter();
+        match blocks.collect::<Option<Vec<_>>>() {
+            Some(blocks) => Ok(blocks.concat()),
+            // That names the infinite cell.
+            None => self.predict(&DMatrix::from_row_iterator(
+                rows,
+                width,
+                cells.iter().map(|x| x.widen()),
+            )),
+        }
+    }
+
     /// The same for one row.
     pub fn predict_row(&self, row: &[f64]) -> Result<Option<Placement>, Error> {
         self.visit_row(row, 1, |row, nearest| self.place(row, nearest[0]))
@@ -180,6 +209,11 @@ impl Map {
         Frame::new(self.parts.space.clone(), &both, gappy_columns, precision)
     }
 
+    /// About the multiply-adds that finding a row's `ranks` nearest units takes.
+    fn search_work(&self, ranks: usize) -> usize {
+        self.parts.weights.len() + 64 * (self.inputs() + 32) * ranks
+    }
+
     /// Gives `visit` each block of scaled rows with their `ranks` nearest units, and lets it fill
     /// the block's part of so many columns of `outputs`. Returns those, and what it gave.
     pub(crate) fn visit_blocks<Answer: Send>(
@@ -190,7 +224,7 @@ impl Map {
     ) -> Result<(DMatrix<f64>, Vec<Answer>), Error> {
         check_width(rows, self.inputs())?;
         check::finite_or_missing("inputs", rows.as_slice(), rows.nrows())?;
-        let work = self.parts.weights.len() + 64 * (self.inputs() + 32) * ranks;
+        let work = self.search_work(ranks);
         Ok(fill_blocks((rows.nrows(), outputs), work, |block, search: &mut Search, out| {
             self.parts.space.read(rows, block, &mut search.cells);
             let nearest = self.codebook.nearest(&search.cells, ranks, &mut search.scratch);

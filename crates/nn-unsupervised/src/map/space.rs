@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use nn_core::nearest::Metric;
-use nn_core::{InputError, Moments, Scaler};
+use nn_core::{InputError, Moments, Real, Scaler, vectorized};
 use serde::{Deserialize, Serialize};
 
 use crate::Columns;
@@ -108,6 +108,28 @@ impl Space {
     pub(crate) fn read(&self, table: &dyn Columns, rows: Range<usize>, cells: &mut Vec<f64>) {
         read_scaled(table, rows, &self.scaler, cells);
         self.normalize_rows(cells);
+    }
+
+    /// The same for rows that lie one after another. Returns whether no cell is infinite.
+    pub(crate) fn read_rows<T: Real>(&self, rows: &[T], cells: &mut Vec<f64>) -> bool {
+        let factors = Vec::from_iter(self.scaler.spreads().iter().map(|spread| spread.recip()));
+        cells.resize(rows.len(), 0.0);
+        let pairs = cells.chunks_exact_mut(factors.len()).zip(rows.chunks_exact(factors.len()));
+        let infinite = vectorized(
+            #[inline(always)]
+            || {
+                for (cells, row) in pairs {
+                    let scalings = self.scaler.offsets().iter().zip(&factors);
+                    for ((cell, value), (offset, factor)) in cells.iter_mut().zip(row).zip(scalings)
+                    {
+                        *cell = (value.widen() - offset) * factor;
+                    }
+                }
+                rows.iter().fold(0, |any, value| any | u32::from(value.is_infinite()))
+            },
+        );
+        self.normalize_rows(cells);
+        infinite == 0
     }
 
     /// The same for one row of the user's.
