@@ -172,6 +172,15 @@ mod tests {
     }
 
     #[test]
+    fn jobs_that_each_keep_a_thread_awake_do_not_hold_each_other_up() {
+        let sum = || Shares::new(128, 50_000, 64).reduce(|rows| rows.sum::<usize>(), |a, b| a + b);
+        let job = || with_a_thread_awake(|| (0..200).map(|_| sum()).sum::<usize>());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+        let wanted = 200 * (127 * 128 / 2);
+        assert_eq!((job(), pool.install(|| rayon::join(job, job))), (wanted, (wanted, wanted)));
+    }
+
+    #[test]
     fn a_sum_has_the_same_bits_on_any_number_of_threads() {
         let sum_on = |threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();

@@ -85,7 +85,7 @@ impl TrainJob {
         let problem = Problem::new(&schema, &self.dataset.table, options)?;
         if self.has_seen(problem.part(&problem.rows)) {
             return Err(Error::unsuitable(
-                super::SEEN_BEFORE,
+                super::estimate::SEEN_BEFORE,
                 "cross-validate on rows that are new to it, or without --from",
             ));
         }

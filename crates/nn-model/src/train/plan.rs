@@ -5,10 +5,11 @@ use nn_data::Split;
 
 use super::assess::each;
 use super::configure;
+use super::estimate::can_test;
 use super::problem::{Part, Problem};
 use super::recipe::{Fit, Recipe};
 use super::size::Size;
-use super::{ModelKind, TrainJob, TrainOptions, Validation, can_test};
+use super::{ModelKind, TrainJob, TrainOptions, Validation};
 use crate::advisor::Advisor;
 use crate::error::refuse_given;
 use crate::monitor::{Trace, Watcher, cancellable};
