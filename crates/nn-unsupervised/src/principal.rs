@@ -24,6 +24,11 @@ const SETTLED: f64 = 1e-9;
 /// A residual below this share of the greatest variance is rounding.
 const NEGLIGIBLE: f64 = 1e-14;
 
+/// Variances below this share of the greatest are blurred by its rounding, and are found apart.
+const DWARFED: f64 = 1e-6;
+/// The most products for those, which may be nothing but rounding and never settle.
+const DWARFED_ROUNDS: usize = 40;
+
 /// The widest directions of some rows, the widest first.
 pub(crate) struct Components {
     pub(crate) variances: Vec<f64>,
@@ -40,6 +45,9 @@ pub(crate) struct Subspace {
     /// `C` times each of the best.
     images: Vec<f64>,
     variances: Vec<f64>,
+    /// Settled components that dwarf the others, and are kept out of the search for those.
+    locked: Vec<(f64, Vec<f64>)>,
+    rounds_since_locking: usize,
 }
 
 impl Subspace {
@@ -54,7 +62,15 @@ impl Subspace {
             }
             extend_basis(&mut basis, &random_directions(lacking, columns, seed), columns, SETTLED);
         }
-        Self { columns, wanted, basis, images: Vec::new(), variances: Vec::new() }
+        Self {
+            columns,
+            wanted,
+            basis,
+            images: Vec::new(),
+            variances: Vec::new(),
+            locked: Vec::new(),
+            rounds_since_locking: 0,
+        }
     }
 
     /// The directions whose products with `C` are needed next, a column for each.
@@ -66,7 +82,12 @@ impl Subspace {
     /// Takes those products. Returns whether the wanted components are now settled.
     pub(crate) fn improve(&mut self, images: &DMatrix<f64>) -> Result<bool, InputError> {
         let (columns, block) = (self.columns, self.wanted + SPARE_DIRECTIONS);
-        self.images.extend_from_slice(images.as_slice());
+        let locked: Vec<f64> = self.locked.iter().flat_map(|(_, cells)| cells).copied().collect();
+        for image in images.as_slice().chunks_exact(columns) {
+            let mut rest = image.to_vec();
+            remove_parts_along(&locked, &mut rest);
+            self.images.extend(rest);
+        }
         self.keep_widest(2 * block)?;
         let (mut residuals, mut is_settled) = (Vec::new(), true);
         let pairs = self.images.chunks_exact(columns).zip(self.basis.chunks_exact(columns));
@@ -80,8 +101,29 @@ impl Subspace {
             }
         }
         // A true residual is at right angles to the basis. Any other is rounding.
-        extend_basis(&mut self.basis, &residuals, columns, 1e-6);
-        Ok(is_settled || self.basis.len() == self.images.len())
+        let mut all = [&locked[..], &self.basis].concat();
+        extend_basis(&mut all, &residuals, columns, 1e-6);
+        self.basis = all.split_off(locked.len());
+        let is_settled = is_settled || self.basis.len() == self.images.len();
+        if locked.is_empty() {
+            return Ok(is_settled && !self.lock_giants());
+        }
+        self.rounds_since_locking += 1;
+        Ok(is_settled || self.rounds_since_locking >= DWARFED_ROUNDS)
+    }
+
+    /// Locks the components that dwarf a wanted one, if any do, and starts the others' search anew.
+    fn lock_giants(&mut self) -> bool {
+        let count = self.variances.partition_point(|&own| own >= DWARFED * self.variances[0]);
+        if count >= self.wanted.min(self.variances.len()) {
+            return false;
+        }
+        let directions = self.basis.chunks_exact(self.columns).map(<[f64]>::to_vec);
+        self.locked = self.variances.drain(..count).zip(directions).collect();
+        self.basis.drain(..count * self.columns);
+        self.images.clear();
+        self.wanted -= count;
+        true
     }
 
     /// Turns the basis to the widest directions in its span, and keeps at `most` that many.
@@ -104,11 +146,13 @@ impl Subspace {
 
     /// The wanted components so far, or as many as there are columns.
     pub(crate) fn components(&self) -> Components {
-        let count = self.wanted.min(self.variances.len());
-        let mut cells = self.basis[..count * self.columns].to_vec();
+        let locked = self.locked.iter().map(|(variance, cells)| (*variance, &cells[..]));
+        let best = self.variances.iter().copied().zip(self.basis.chunks_exact(self.columns));
+        let (variances, cells): (Vec<_>, Vec<_>) = locked.chain(best.take(self.wanted)).unzip();
+        let mut cells = cells.concat();
         cells.chunks_exact_mut(self.columns).for_each(settle_sign);
-        let directions = DMatrix::from_vec(self.columns, count, cells);
-        Components { variances: self.variances[..count].to_vec(), directions }
+        let directions = DMatrix::from_vec(self.columns, variances.len(), cells);
+        Components { variances, directions }
     }
 }
 
@@ -135,14 +179,20 @@ pub(crate) fn extend_basis(basis: &mut Vec<f64>, candidates: &[f64], columns: us
     for candidate in candidates.chunks_exact(columns) {
         let mut rest = candidate.to_vec();
         normalize(&mut rest);
-        // The second round removes what rounding left.
-        for axis in basis.chunks_exact(columns).chain(basis.chunks_exact(columns)) {
-            let along = dot(&rest, axis);
-            rest.iter_mut().zip(axis).for_each(|(cell, axis)| *cell -= along * axis);
-        }
+        remove_parts_along(basis, &mut rest);
         if dot(&rest, &rest) > least * least && normalize(&mut rest) {
             basis.extend(rest);
         }
+    }
+}
+
+/// Leaves of `vector` what is at right angles to some orthonormal `axes`.
+fn remove_parts_along(axes: &[f64], vector: &mut [f64]) {
+    let axes = axes.chunks_exact(vector.len());
+    // The second round removes what rounding left.
+    for axis in axes.clone().chain(axes) {
+        let along = dot(vector, axis);
+        vector.iter_mut().zip(axis).for_each(|(cell, axis)| *cell -= along * axis);
     }
 }
 

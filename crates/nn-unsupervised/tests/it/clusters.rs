@@ -84,3 +84,11 @@ fn clouds_that_touch_in_many_dimensions_are_told_apart() {
         assert!(matches!(count, Some(2 | 3)), "seed {seed}");
     }
 }
+
+#[test]
+fn evenly_spread_rows_are_seldom_cut() {
+    // The angle of two independent normal draws is uniform.
+    let square = |seed| noise(500, 2, seed).zip_map(&noise(500, 2, seed + 100), f64::atan2);
+    let cut = (0..30).filter(|&seed| count_in(&square(seed)) != Some(1)).count();
+    assert!(cut <= 6, "{cut} of 30");
+}

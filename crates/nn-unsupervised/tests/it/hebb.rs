@@ -143,3 +143,16 @@ fn divergence_and_too_many_components_are_errors() {
     let many = centred().components(4).fit(&rows);
     assert_eq!(message(many), "the limit is 3 components for these inputs, and this needs 4");
 }
+
+#[test]
+fn a_column_that_dwarfs_the_others_does_not_blur_their_components() {
+    // The first column is uncorrelated with the others, as its sign changes between equal rows.
+    let small = cloud(200, 19, 0.9);
+    let rows = Matrix::from_fn(400, 20, |row, column| match column {
+        0 => [9e6, -9e6][row % 2],
+        _ => small[(row / 2, column - 1)],
+    });
+    let found = centred().components(3).fit(&rows).unwrap().model.weights();
+    let wanted = centred().components(2).fit(&small).unwrap().model.weights();
+    assert!((found.view((1, 1), (2, 19)) - wanted).amax() < 1e-6);
+}

@@ -16,6 +16,9 @@ const NECK: f64 = 0.3;
 const GAP: f64 = 0.001;
 /// The separation of the halves of an even cloud. Those of a normal one have 2.6.
 const EVEN: f64 = 3.5;
+/// The same where any neck may part the groups. Units leave out the spread of their own rows, and
+/// the best of many cuts is taken.
+const EVEN_AT_A_NECK: f64 = 3.9;
 /// Chance adds up to about this much to a separation, over the root of the rows in a group.
 const CHANCE: f64 = 4.0;
 /// The share of all rows, and their number, below which a group is the tail of another.
@@ -44,9 +47,9 @@ pub(super) fn clearest_count(merges: &[Merge], points: &Points) -> usize {
 
 /// Two groups, seen along the line through their means.
 struct Pair {
-    /// Whether their separation, the distance between the means in standard deviations of the
-    /// groups (Ashman's D), is more than a cut through one cloud would give.
-    is_separate: bool,
+    /// The distance between the means in standard deviations of the groups (Ashman's D), less what
+    /// chance may have added.
+    separation: f64,
     /// The share of both groups' variance that lies along the line.
     straightness: f64,
     /// The rows of the smaller group.
@@ -68,18 +71,18 @@ impl Pair {
         }
         let rows = one.rows.min(other.rows);
         Self {
-            is_separate: (apart / along).sqrt() > EVEN + CHANCE / rows.sqrt(),
+            separation: (apart / along).sqrt() - CHANCE / rows.sqrt(),
             straightness: (along + apart / 4.0) / (all + apart / 4.0),
             rows,
         }
     }
 
     fn is_one_chain(&self) -> bool {
-        self.straightness > CHAIN && !self.is_separate
+        self.straightness > CHAIN && self.separation <= EVEN
     }
 
     fn is_two(&self, fewest_rows: f64) -> bool {
-        self.is_separate && self.rows >= fewest_rows
+        self.separation > EVEN_AT_A_NECK && self.rows >= fewest_rows
     }
 }
 
