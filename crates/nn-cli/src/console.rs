@@ -28,7 +28,8 @@ enum Holder {
 /// Gives standard output to a table. The summary then goes to standard error.
 pub(crate) fn claim_stdout() -> Outcome {
     STDOUT_HOLDER.set(Holder::Table).map_err(|_| {
-        let rival = if STDOUT_HOLDER.get() == Some(&Holder::Json) { "--json" } else { "another" };
+        let rival =
+            if STDOUT_HOLDER.get() == Some(&Holder::Json) { "--json" } else { "another table" };
         Failure::usage(format!("a table and {rival} would both print; name a file in place of -"))
     })
 }

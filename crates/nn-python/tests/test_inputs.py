@@ -140,7 +140,7 @@ def test_sparse_input_is_refused_with_the_remedy(surface: tuple) -> None:
 
 @pytest.mark.parametrize("kind", [np.float32, np.float64])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-def test_a_map_places_an_array_as_it_places_a_table(kind, metric) -> None:
+def test_a_map_places_an_array_as_it_places_a_table(kind: type, metric: str) -> None:
     rows = np.random.default_rng(0).normal(3, 2, (500, 7)).astype(kind)
     rows[::9, 2] = np.nan
     model = SOM(grid=(5, 6), metric=metric).fit(rows)

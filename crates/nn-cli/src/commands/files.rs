@@ -1,6 +1,6 @@
 //! A command's output files, all checked before its work starts.
 
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use nn_model::data::{Output, Source, Table};
@@ -79,6 +79,22 @@ impl ModelFiles {
     }
 }
 
+/// Discards what follows once the reader has gone, so that `--trace - | head` still gives a model.
+struct UntilClosed<W>(W);
+
+impl<W: Write> Write for UntilClosed<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self.0.write(bytes) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(bytes.len()),
+            other => other,
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
 impl ModelOutputs {
     /// Runs `fit`, saves its model, and prints the summary. `fit` may give its own seconds.
     pub(super) fn fit_and_save(
@@ -89,12 +105,16 @@ impl ModelOutputs {
             Option<&mut (dyn Write + Send)>,
         ) -> nn_model::Result<(Model, Option<f64>)>,
     ) -> Outcome<Model> {
-        let trace = self.trace.as_mut().map(|out| out as &mut (dyn Write + Send));
+        let mut trace = self.trace.as_mut().map(UntilClosed);
+        let trace = trace.as_mut().map(|out| out as &mut (dyn Write + Send));
         let ((model, own_seconds), seconds) = console.compute(|monitor| fit(monitor, trace))?;
         self.model.save(&model.to_bytes()?)?;
         if let Some(mut trace) = self.trace {
-            trace.flush().map_err(|cause| trace.get_ref().failure(cause))?;
-            trace.into_parts().0.commit()?;
+            let flushed = trace.flush().map_err(|cause| trace.get_ref().failure(cause));
+            match flushed.and_then(|()| trace.into_parts().0.commit()).map_err(Failure::from) {
+                Err(Failure::ClosedPipe) => {}
+                other => other?,
+            }
         }
         let mut json = model.to_json();
         json["seconds"] = json!(own_seconds.unwrap_or(seconds));

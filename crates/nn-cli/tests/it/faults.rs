@@ -116,3 +116,14 @@ fn ctrl_c_saves_the_best_model_so_far() {
     assert_eq!(sandbox.json("inspect saved")["stop"], "cancelled");
     assert!(sandbox.json("evaluate saved t.csv")["r2"].as_f64().unwrap() > 0.9);
 }
+
+#[test]
+fn a_trace_that_nobody_reads_to_its_end_does_not_lose_the_model() {
+    let sandbox = Sandbox::new();
+    sandbox.table("t.csv", "a,b", 200, |row| format!("{},{}", row % 13, row % 7));
+    let mut command = sandbox.command("map t.csv --mode online --epochs 3 --trace - -o m --quiet");
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    assert!(child.wait().unwrap().success());
+    sandbox.run("inspect m");
+}
