@@ -2,7 +2,7 @@
 //! sums that do not depend on the number of threads, one scaler and one training loop.
 //!
 //! ```
-//! use nn_core::nalgebra::dmatrix;
+//! use nn_core::nalgebra::{self, dmatrix};
 //! use nn_core::{Moments, Scaler};
 //!
 //! let rows = dmatrix![10.0, 0.1; 30.0, 0.3];
