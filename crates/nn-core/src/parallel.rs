@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 use crate::LINE_ALIGNMENT;
 
 /// Multiply-adds in the smallest share: about 50 µs, several times the cost of waking a thread.
@@ -116,6 +118,24 @@ pub fn with_a_thread_awake<R>(work: impl FnOnce() -> R) -> R {
         is_done.store(true, Ordering::Relaxed);
         result
     })
+}
+
+/// The cells from which a pass over them repays waking a thread.
+const PARALLEL_CELLS: usize = 1 << 17;
+
+/// The result of `work` for each of `jobs`, which pass over `cells` cells between them.
+pub fn map<J: Send, R: Send>(
+    jobs: impl Iterator<Item = J>,
+    cells: usize,
+    work: impl Fn(J) -> R + Sync + Send,
+) -> Vec<R> {
+    if cells < PARALLEL_CELLS {
+        return jobs.map(work).collect();
+    }
+    let jobs: Vec<_> = jobs.collect();
+    // Columns differ in cost, so a thread takes few at a time.
+    let batch = jobs.len().div_ceil(64).max(1);
+    jobs.into_par_iter().with_max_len(batch).map(work).collect()
 }
 
 /// Cuts `rows` into consecutive blocks of nearly one size, with at most `most` rows in each.

@@ -1,10 +1,9 @@
 //! Column statistics, and the affine scaling that learners derive from them.
 
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
 use crate::check::{self, InputError};
-use crate::parallel::blocks;
+use crate::parallel::{self, blocks};
 use crate::{Columns, vectorized};
 
 /// The statistics of one column. Those of two blocks of rows [`merge`](Self::merge) exactly.
@@ -41,7 +40,9 @@ impl Moments {
     /// The statistics of each column, skipping NaN.
     pub fn of_columns(matrix: &DMatrix<f64>) -> Vec<Self> {
         let rows = matrix.nrows();
-        each_column(matrix, |at| Self::of(&matrix.as_slice()[at * rows..][..rows]))
+        parallel::map(0..matrix.ncols(), matrix.len(), |at| {
+            Self::of(&matrix.as_slice()[at * rows..][..rows])
+        })
     }
 
     /// The statistics of each column under any row weights, or else the place of a cell that is
@@ -69,7 +70,8 @@ impl Moments {
             }
             Ok(all)
         };
-        each_column(columns, of_column).into_iter().collect()
+        let (rows, count) = columns.shape();
+        parallel::map(0..count, rows.saturating_mul(count), of_column).into_iter().collect()
     }
 
     fn measure(values: &[f64], weights: &[f64], weigh: impl Fn(f64, f64) -> f64 + Copy) -> Self {
@@ -132,16 +134,6 @@ impl Moments {
     /// Whether the values are all the same, or there are none.
     pub fn is_constant(&self) -> bool {
         self.deviation < f64::MIN_POSITIVE
-    }
-}
-
-/// Maps `work` over the positions of the columns, on several threads if that pays.
-fn each_column<R: Send>(columns: &dyn Columns, work: impl Fn(usize) -> R + Sync + Send) -> Vec<R> {
-    const PARALLEL_CELLS: usize = 1 << 18;
-    let (rows, count) = columns.shape();
-    match rows.saturating_mul(count) < PARALLEL_CELLS {
-        true => (0..count).map(work).collect(),
-        false => (0..count).into_par_iter().map(work).collect(),
     }
 }
 

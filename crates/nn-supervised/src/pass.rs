@@ -7,7 +7,6 @@ use nn_core::kernels::{Coefficients, add_dots, combine, sum_pairs};
 use nn_core::{Columns, LINE_ALIGNMENT, Lines, LinesMut, LinesRef, Real, Scaler, vectorized};
 use nn_neuron::{Activation, softmax};
 
-use crate::samples::cells;
 use crate::{Layer, Mlp, Network, Samples, Targets};
 
 /// Rows in a block: few enough for a small network's signals to stay in the nearest cache.
@@ -172,7 +171,8 @@ impl<T: Real> Pass<T> {
             let line = residuals.line_mut(output);
             match samples.targets {
                 Targets::Numbers(targets) => {
-                    target_scaler.scale_into(output, cells(targets, output, rows), line);
+                    let wanted = targets.cells(output, rows.clone(), &mut self.room);
+                    target_scaler.scale_into(output, wanted, line);
                 }
                 Targets::Classes { labels, .. } => {
                     line.fill(T::zero());

@@ -2,10 +2,9 @@
 
 use nn_core::kernels::{prefetch, transpose};
 use nn_core::parallel::{Shares, blocks};
-use nn_core::{Lines, Real, RowOrder, RowSequence};
+use nn_core::{Columns, Lines, Real, RowOrder, RowSequence};
 use rayon::prelude::*;
 
-use crate::samples::cells;
 use crate::{Mlp, Samples, Targets};
 
 /// Shuffled rows are fetched from memory this many turns ahead.
@@ -67,7 +66,8 @@ impl<T: Real> Records<T> {
                     let line = columns.line_mut(line);
                     match samples.targets {
                         Targets::Numbers(all) => {
-                            model.target_scaler.scale_into(output, cells(all, output, &rows), line);
+                            let values = all.cells(output, rows.clone(), &mut room);
+                            model.target_scaler.scale_into(output, values, line);
                         }
                         Targets::Classes { labels, .. } => (line.iter_mut())
                             .zip(&labels[rows.clone()])

@@ -1,7 +1,5 @@
 //! The rows that a supervised learner is given.
 
-use std::ops::Range;
-
 use nn_core::nalgebra::DMatrix;
 use nn_core::{Columns, Moments, Targets, check};
 
@@ -91,9 +89,4 @@ impl<'a> Samples<'a> {
         }
         Ok(())
     }
-}
-
-/// Some rows of one column, which are contiguous in nalgebra's storage.
-pub(crate) fn cells<'a>(matrix: &'a DMatrix<f64>, column: usize, rows: &Range<usize>) -> &'a [f64] {
-    &matrix.as_slice()[column * matrix.nrows()..][rows.clone()]
 }

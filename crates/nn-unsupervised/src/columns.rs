@@ -1,14 +1,12 @@
 //! The checks and statistics of a table's columns.
 
-use nn_core::parallel::blocks;
+use nn_core::parallel::{self, blocks};
 use nn_core::{Columns, InputError, Moments, check};
-use rayon::prelude::*;
 
 /// The statistics of each column. A cell may be missing, but not infinite.
 pub(crate) fn moments(table: &dyn Columns) -> Result<Vec<Moments>, InputError> {
     /// Cells that stay in the cache between the passes over them.
     const BLOCK_CELLS: usize = 1 << 13;
-    const TASK_CELLS: usize = 1 << 17;
     let (rows, columns) = table.shape();
     let of_column = |column: usize| {
         let mut room = Vec::new();
@@ -16,8 +14,7 @@ pub(crate) fn moments(table: &dyn Columns) -> Result<Vec<Moments>, InputError> {
             .map(|rows| Moments::of(table.cells(column, rows, &mut room)));
         blocks.fold(Moments::EMPTY, Moments::merge)
     };
-    let columns = (0..columns).into_par_iter().with_min_len(TASK_CELLS.div_ceil(rows.max(1)));
-    let moments: Vec<Moments> = columns.map(of_column).collect();
+    let moments = parallel::map(0..columns, rows.saturating_mul(columns), of_column);
     if !moments.iter().all(|column| column.min.is_finite() && column.max.is_finite()) {
         refuse_infinite(table)?;
     }
